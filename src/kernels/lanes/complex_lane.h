@@ -1,0 +1,84 @@
+/* Complex numbers as split parts. Real matrices need them too, for their eigenvectors. Nothing here
+ * guards against overflow or underflow: the kernels scale first. */
+#ifndef LANEWISE_KERNELS_LANES_COMPLEX_LANE_H
+#define LANEWISE_KERNELS_LANES_COMPLEX_LANE_H
+
+#include "kernels/lanes/view.h"
+
+typedef struct {
+    lane re, im;
+} complex_lane;
+
+static inline complex_lane complex_of(lane re, lane im) {
+    complex_lane z = {re, im};
+    return z;
+}
+
+static inline complex_lane complex_conj(complex_lane a) { return complex_of(a.re, lane_neg(a.im)); }
+
+static inline complex_lane complex_sub(complex_lane a, complex_lane b) {
+    return complex_of(lane_sub(a.re, b.re), lane_sub(a.im, b.im));
+}
+
+static inline complex_lane complex_scale(complex_lane a, lane factor) {
+    return complex_of(lane_mul(a.re, factor), lane_mul(a.im, factor));
+}
+
+/* c + a b */
+static inline complex_lane complex_fma(complex_lane a, complex_lane b, complex_lane c) {
+    return complex_of(lane_fnma(a.im, b.im, lane_fma(a.re, b.re, c.re)),
+                      lane_fma(a.im, b.re, lane_fma(a.re, b.im, c.im)));
+}
+
+static inline complex_lane complex_mul(complex_lane a, complex_lane b) {
+    return complex_of(lane_fnma(a.im, b.im, lane_mul(a.re, b.re)),
+                      lane_fma(a.im, b.re, lane_mul(a.re, b.im)));
+}
+
+/* The squared modulus. */
+static inline lane complex_square(complex_lane a) {
+    return lane_fma(a.im, a.im, lane_square(a.re));
+}
+
+/* The larger part: within a factor of sqrt(2) of the modulus, and safe at any scale. */
+static inline lane complex_size(complex_lane a) { return lane_max(lane_abs(a.re), lane_abs(a.im)); }
+
+static inline complex_lane complex_reciprocal(complex_lane a) {
+    return complex_scale(complex_conj(a), lane_reciprocal(complex_square(a)));
+}
+
+static inline complex_lane complex_select(lane_mask m, complex_lane yes, complex_lane no) {
+    return complex_of(lane_select(m, yes.re, no.re), lane_select(m, yes.im, no.im));
+}
+
+typedef struct {
+    vector re, im;
+} complex_vector;
+
+typedef struct {
+    matrix re, im;
+} complex_matrix;
+
+static inline complex_vector complex_vector_of(vector re, vector im) {
+    complex_vector result = {re, im};
+    return result;
+}
+
+static inline complex_lane get_complex(complex_vector x, int i) {
+    return complex_of(get_real(x.re, i), get_real(x.im, i));
+}
+
+static inline void set_complex(complex_vector x, int i, complex_lane value) {
+    set_real(x.re, i, value.re);
+    set_real(x.im, i, value.im);
+}
+
+static inline complex_vector complex_column(complex_matrix a, int j) {
+    return complex_vector_of(column(a.re, j), column(a.im, j));
+}
+
+static inline complex_vector complex_row(complex_matrix a, int i) {
+    return complex_vector_of(row(a.re, i), row(a.im, i));
+}
+
+#endif

@@ -1,0 +1,144 @@
+/* The double-shift QR iteration of Francis, for real Hessenberg matrices. It stops at blocks of 2 x 2,
+ * whether their eigenvalues are real or not. */
+#ifndef LANEWISE_KERNELS_LINALG_FRANCIS_H
+#define LANEWISE_KERNELS_LINALG_FRANCIS_H
+
+#include "kernels/linalg/lockstep.h"
+#include "kernels/linalg/reflector.h"
+#include "kernels/linalg/two_by_two.h"
+
+enum { SWEEPS_PER_EXCEPTIONAL_SHIFT = 10 };
+
+/* Whether entry (k + 1, k) can be dropped. It must be small beside the diagonal, and, after Ahues and
+ * Tisseur, so must the amount by which dropping it moves the eigenvalue below it. */
+static inline lane_mask is_negligible(const lockstep *s, matrix h, int k) {
+    lane above = real_entry(h, k, k), below = real_entry(h, k + 1, k + 1);
+    lane lower = lane_abs(real_entry(h, k + 1, k)), upper = lane_abs(real_entry(h, k, k + 1));
+    lane nearby = lane_mul(s->tolerance, lane_add(lane_abs(above), lane_abs(below)));
+    lane harmless = lane_mul(s->tolerance, lane_abs(lane_mul(below, lane_sub(above, below))));
+    lane_mask small =
+        mask_and(lane_at_most(lower, nearby), lane_at_most(lane_mul(lower, upper), harmless));
+    return mask_or(small, lane_at_most(lower, s->noise));
+}
+
+/* The last 2 x 2 block of a window, and the subdiagonal entry that leads to it. */
+typedef struct {
+    lane a, b, c, d, before;
+} window_end;
+
+/* Zeroes what is negligible, and finds the windows, which have three rows or more. */
+static inline window_end scan_hessenberg(lockstep *s, matrix h) {
+    window_end end = {lane_zero(), lane_zero(), lane_zero(), lane_zero(), lane_zero()};
+    lane_mask was_coupled = mask_none();
+    lane before = lane_zero();
+    for (int k = 0; k < s->last; k++) {
+        /* A finished block is not looked at again, however far the neighbours make the scan go. */
+        lane_mask open = lane_less(lane_of_int(k), s->now.high);
+        lane_mask negligible = mask_and(open, is_negligible(s, h, k));
+        lane lower = lane_select(negligible, lane_zero(), real_entry(h, k + 1, k));
+        set_real_entry(h, k + 1, k, lower);
+
+        lane_mask coupled = mask_but(open, negligible), unfinished = mask_and(coupled, was_coupled);
+        note_coupling(s, k, coupled, unfinished);
+        end.a = lane_select(unfinished, real_entry(h, k, k), end.a);
+        end.b = lane_select(unfinished, real_entry(h, k, k + 1), end.b);
+        end.c = lane_select(unfinished, lower, end.c);
+        end.d = lane_select(unfinished, real_entry(h, k + 1, k + 1), end.d);
+        end.before = lane_select(unfinished, before, end.before);
+        was_coupled = coupled;
+        before = lower;
+    }
+    return end;
+}
+
+/* The shifts are the result and its conjugate: the eigenvalues of the last block, or twice the nearer
+ * one if they are real. Some matrices, such as cyclic permutations, are fixed points of that rule, so
+ * a window that has long stood still gets shifts that have nothing to do with its symmetries. */
+static inline complex_lane choose_shifts(const lockstep *s, window_end end) {
+    eigenvalue_pair pair = eigenvalues_2x2(end.a, end.b, end.c, end.d);
+    complex_lane shift = complex_of(pair.bottom, pair.imag);
+    for (int due = SWEEPS_PER_EXCEPTIONAL_SHIFT;
+         RARELY(mask_any(lane_at_most(lane_of_int(due), s->stalled)));
+         due += SWEEPS_PER_EXCEPTIONAL_SHIFT) {
+        lane reach = lane_add(lane_abs(end.c), lane_abs(end.before));
+        real along = due % (2 * SWEEPS_PER_EXCEPTIONAL_SHIFT) ? 0.75f : -0.625f;
+        complex_lane exceptional =
+            complex_of(lane_fma(lane_of(along), reach, end.d), lane_times(0.6875f, reach));
+        shift = complex_select(lane_equal(lane_of_int(due), s->stalled), exceptional, shift);
+    }
+    return shift;
+}
+
+/* Where a window starts at row k, sets x to a multiple of the first column of
+ * (H - shift) (H - conj(shift)). */
+static inline void start_bulge(vector x, lane_mask starts, matrix h, int k, complex_lane shift) {
+    lane first = lane_sub(real_entry(h, k, k), shift.re);
+    lane second = lane_sub(real_entry(h, k + 1, k + 1), shift.re);
+    lane lower = real_entry(h, k + 1, k);
+    /* One factor of each product is divided by this, so that the result is as large as an entry. */
+    lane inverse = lane_reciprocal(lane_add(lane_add(lane_abs(first), shift.im), lane_abs(lower)));
+    lower = lane_mul(lower, inverse);
+
+    lane squares = lane_fma(first, lane_mul(first, inverse),
+                            lane_mul(shift.im, lane_mul(shift.im, inverse)));
+    lane entries[3] = {lane_fma(lower, real_entry(h, k, k + 1), squares),
+                       lane_mul(lower, lane_add(first, second)),
+                       lane_mul(lower, real_entry(h, k + 2, k + 1))};
+    for (int i = 0; i < 3; i++) set_real(x, i, lane_select(starts, entries[i], get_real(x, i)));
+}
+
+/* A reflector of two or three rows, held in registers. */
+typedef struct {
+    lane tau, v1, v2;
+    int size;
+} short_reflector;
+
+/* Reflects the first r.size rows of a. */
+static inline void reflect_short(short_reflector r, matrix a) {
+    for (int j = 0; j < a.columns; j++) {
+        lane x0 = real_entry(a, 0, j), x1 = real_entry(a, 1, j);
+        lane x2 = r.size == 3 ? real_entry(a, 2, j) : lane_zero();
+        lane sum = lane_fma(r.v1, x1, x0);
+        sum = lane_mul(r.tau, r.size == 3 ? lane_fma(r.v2, x2, sum) : sum);
+        set_real_entry(a, 0, j, lane_sub(x0, sum));
+        set_real_entry(a, 1, j, lane_fnma(r.v1, sum, x1));
+        if (r.size == 3) set_real_entry(a, 2, j, lane_fnma(r.v2, sum, x2));
+    }
+}
+
+/* Step k of a sweep, with x as room for a reflector of its size. Where a window ends before x does,
+ * the reflector ends in a zero, and acts just as the shorter one would. */
+static inline void francis_step(const lockstep *s, int k, complex_lane shift, matrix h, matrix z,
+                                vector x) {
+    sweep_step at = step_at(s, k);
+    vector bulge = tail(column(h, k > 0 ? k - 1 : 0), k);
+    for (int i = 0; i < x.length; i++) set_real(x, i, lane_keep(at.chases, get_real(bulge, i)));
+    if (x.length == 3 && mask_any(at.starts)) start_bulge(x, at.starts, h, k, shift);
+
+    lane beta = make_reflector(x);
+    short_reflector r = {get_real(x, 0), get_real(x, 1), get_real(x, x.length - 1), x.length};
+    for (int i = 0; i < x.length; i++)
+        set_real(bulge, i, lane_select(at.chases, i ? lane_zero() : beta, get_real(bulge, i)));
+
+    /* Eigenvalues alone depend on nothing outside the windows. */
+    int top = z.rows ? 0 : s->first, right = z.rows ? h.columns - 1 : s->last;
+    int bottom = k + 3 < s->last ? k + 3 : s->last;
+    reflect_short(r, block(h, k, k, r.size, right - k + 1));
+    reflect_short(r, transposed(block(h, top, k, bottom - top + 1, r.size)));
+    reflect_short(r, transposed(corner(z, 0, k)));
+}
+
+/* Makes h block triangular by an orthogonal similarity, which also multiplies z. If z has no rows, only
+ * the blocks on the diagonal are right. `spare` holds three lanes. Returns where it converged. */
+static inline lane_mask iterate_francis(lockstep s, matrix h, matrix z, vector spare,
+                                        stop_signal *stop) {
+    while (true) {
+        window_end end = scan_hessenberg(&s, h);
+        if (!next_sweep(&s, stop)) return has_converged(&s);
+        complex_lane shift = choose_shifts(&s, end);
+        for (int k = s.first; k < s.last - 1; k++) francis_step(&s, k, shift, h, z, head(spare, 3));
+        francis_step(&s, s.last - 1, shift, h, z, head(spare, 2));
+    }
+}
+
+#endif

@@ -8,7 +8,7 @@
 #ifndef LANEWISE_KERNELS_LANES_LANE_H
 #define LANEWISE_KERNELS_LANES_LANE_H
 
-#if defined(ISA_SCALAR) || defined(__OPENCL_VERSION__)
+#if defined(ISA_SCALAR) || defined(__OPENCL_C_VERSION__)
 #    include "kernels/lanes/isa_scalar.h"
 #else
 #    include "kernels/lanes/pair.h"

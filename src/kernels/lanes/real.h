@@ -3,7 +3,7 @@
 #ifndef LANEWISE_KERNELS_LANES_REAL_H
 #define LANEWISE_KERNELS_LANES_REAL_H
 
-#ifdef __OPENCL_VERSION__
+#ifdef __OPENCL_C_VERSION__
 #    include "kernels/lanes/dialect_opencl.h"
 #else
 #    include "kernels/lanes/dialect_c.h"

@@ -9,7 +9,8 @@
 #include "kernels/linalg/two_by_two.h"
 
 static inline void conjugate_vector(vector x) {
-    for (int i = 0; i < x.length && ELEMENT_PARTS > 1; i++) set(x, i, element_conj(get(x, i)));
+    if (ELEMENT_PARTS == 1) return;
+    for (int i = 0; i < x.length; i++) set(x, i, element_conj(get(x, i)));
 }
 
 /* a = Q B P^H, where B has diagonal d and superdiagonal e. Leaves the reflectors of Q on and below the

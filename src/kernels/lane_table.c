@@ -2,13 +2,22 @@
  * element type and instruction set, and LANE_TABLE names the table that the build exports. */
 #include "kernels/lane_table.h"
 
+#include "kernels/lanes/lane.h"
+
+/* With its whole text inlined, an entry point keeps lanes in registers and strides constant. Clang
+ * flattens only one level of calls, and has to be told about the others. */
+#define ENTRY_POINT static __attribute__((flatten))
+
+#ifdef __clang__
+#    pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
+#endif
 #include "kernels/linalg/eig.h"
 #include "kernels/linalg/eigh.h"
 #include "kernels/linalg/matmul.h"
 #include "kernels/linalg/svd.h"
-
-/* With its whole text inlined, an entry point keeps lanes in registers and strides constant. */
-#define ENTRY_POINT static __attribute__((flatten))
+#ifdef __clang__
+#    pragma clang attribute pop
+#endif
 
 static argument argument_at(const lane_group *group, int index) {
     return (argument){group->arguments[index], group->pitch};

@@ -63,6 +63,8 @@ static void check_unary(real x, int i) {
     CHECK_LANE(lane_sqrt(a), sqrt(x));
     CHECK_MASK(lane_is_finite(a), isfinite(x));
     if (isfinite(x)) CHECK_LANE(lane_binade(a), isnormal(x) ? ldexp((real)1, ilogb(x)) : 0);
+    real unified = at(lane_unify_nan(lane_neg(a)), i), expected = isnan(x) ? NAN : -x;
+    CHECK(memcmp(&unified, &expected, sizeof unified) == 0);
     CHECK(mask_any(lane_is_negative(a)) == (x < 0));
 }
 

@@ -35,6 +35,7 @@ static inline lane element_add_square(element a, lane sum) { return lane_fma(a, 
 /* The magnitude of the larger part. */
 static inline lane element_size(element a) { return lane_abs(a); }
 
+static inline element element_unify_nan(element a) { return lane_unify_nan(a); }
 static inline lane_mask element_is_finite(element a) { return lane_is_finite(a); }
 
 static inline lane_mask element_is_real(element a) {

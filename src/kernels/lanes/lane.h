@@ -42,6 +42,10 @@ static inline lane_mask lane_is_finite(lane a) {
 /* `a` where the mask is set, and else 0. */
 static inline lane lane_keep(lane_mask m, lane a) { return lane_select(m, a, lane_zero()); }
 
+/* Which of two NaNs an instruction passes on depends on how the compiler ordered its operands, and
+ * that may differ between the halves of a lane. This makes them all the same. */
+static inline lane lane_unify_nan(lane a) { return lane_select(lane_equal(a, a), a, lane_of(NAN)); }
+
 /* -a where b < 0, and else a. */
 static inline lane lane_times_sign(lane a, lane b) {
     return lane_select(lane_is_negative(b), lane_neg(a), a);

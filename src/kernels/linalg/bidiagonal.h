@@ -35,7 +35,8 @@ typedef struct {
 } bidiagonal_shift;
 
 /* Zeroes what is negligible, finds the windows, and returns their shifts. A shift cannot get past a
- * zero on the diagonal, but one sweep without a shift takes that zero to the bottom and splits it off. */
+ * hollow, a diagonal entry that is as good as zero beside its neighbour in e. But a sweep without a shift takes
+ * a hollow to the bottom, and splits it off. */
 static inline bidiagonal_shift scan_bidiagonal(lockstep *s, vector d, vector e) {
     lane top = lane_zero(), side = lane_one(), bottom = lane_zero();
     lane last_hollow = lane_of(-1);
@@ -53,7 +54,7 @@ static inline bidiagonal_shift scan_bidiagonal(lockstep *s, vector d, vector e) 
                                      lane_times(REAL_EPSILON, lane_abs(off_diagonal)));
         last_hollow = lane_select(hollow, lane_of_int(k), last_hollow);
     }
-    bidiagonal_shift shift = {smaller_singular_value_2x2(top, side, bottom),
+    bidiagonal_shift shift = {bottom_singular_value_2x2(top, side, bottom),
                               lane_at_most(s->found.low, last_hollow)};
     return shift;
 }
@@ -63,7 +64,9 @@ static inline bidiagonal_shift scan_bidiagonal(lockstep *s, vector d, vector e) 
  *
  * With no shift, that part is parallel to the row below it, so the rotation also zeroes e[k]. Saying so
  * leaves no subtraction in the sweep, and small singular values keep their relative accuracy. The row
- * (x, y) is then carried without its factor `weight`, which may be zero. */
+ * (x, y) is then carried without its factor `weight`, which may be zero.
+ *
+ * The vectors are rotated late, while the next rotation waits for its square root. */
 static inline void sweep_bidiagonal(const lockstep *s, bidiagonal_shift shift, vector d, vector e,
                                     matrix u, matrix v) {
     rotation left = {lane_one(), lane_zero(), lane_zero()};
@@ -84,31 +87,33 @@ static inline void sweep_bidiagonal(const lockstep *s, bidiagonal_shift shift, v
         lane_mask unshifted = mask_and(at.active, shift.is_zero);
 
         rotation right = make_rotation(at.active, x, y);
-        if (k > s->first)
-            set_real(e, k - 1, lane_select(at.chases, lane_mul(weight, right.radius), finished));
+        if (k > s->first) {
+set_real(e, k - 1, lane_select(at.chases, lane_mul(weight, right.radius), finished));
+rotate_columns(u, k - 1, left);
+}
         lane pivot = lane_fma(right.sine, side, lane_mul(right.cosine, above));
         side = lane_fnma(right.sine, above, lane_mul(right.cosine, side));
         side = lane_select(unshifted, lane_zero(), side);
         lane bulge = lane_mul(right.sine, below);
         below = lane_mul(right.cosine, below);
-        rotate_columns(v, k, right);
-
-        left = make_rotation(at.active, pivot, bulge);
+        
+left = make_rotation(at.active, pivot, bulge);
+ rotate_columns(v, k, right);
         set_real(d, k, lane_select(at.active, left.radius, pivot));
         share = lane_select(unshifted, lane_one(), left.sine);
         weight = lane_select(unshifted, left.sine, lane_one());
         x = lane_fma(share, below, lane_mul(left.cosine, side));
         above = lane_fnma(left.sine, side, lane_mul(left.cosine, below));
-        rotate_columns(u, k, left);
-    }
+        }
+ rotate_columns(u, s->last - 1, left);
     set_real(d, s->last, above);
     set_real(e, s->last - 1, lane_mul(weight, x));
 }
 
 /* Leaves the singular values in d, with any signs, and multiplies u and v by the singular vectors.
  * Returns where it converged. */
-static inline lane_mask diagonalize_bidiagonal(lockstep s, vector d, vector e, matrix u, matrix v,
-                                               stop_signal *stop) {
+static inline lane_mask diagonalize_bidiagonal(lane_problem problem, vector d, vector e, matrix u, matrix v, stop_signal *stop) {
+ lockstep s = start_banded_lockstep(problem, d, e);
     while (true) {
         bidiagonal_shift shift = scan_bidiagonal(&s, d, e);
         if (!next_sweep(&s, stop)) return has_converged(&s);

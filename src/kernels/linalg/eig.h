@@ -16,7 +16,7 @@ static inline void normalize_eigenvector(complex_vector v, vector weights, lane_
     int n = weights.length;
     complex_lane largest = complex_of(lane_zero(), lane_zero());
     for (int i = 0; i < n; i++) {
-        lane weight = lane_times(1 / (GROWTH_LIMIT), get_real(weights, i));
+        lane weight = lane_times(1 / GROWTH_LIMIT, get_real(weights, i));
         complex_lane component = complex_scale(get_complex(v, i), weight);
         set_complex(v, i, component);
         largest.re = lane_max(largest.re, lane_abs(component.re));
@@ -34,8 +34,7 @@ static inline void normalize_eigenvector(complex_vector v, vector weights, lane_
         squares = lane_add(squares, complex_square(component));
     }
 
-    lane norm = lane_sqrt(squares);
-    inverse = lane_reciprocal(norm);
+    inverse = lane_reciprocal(lane_sqrt(squares));
     for (int i = 0; i < n; i++) set_complex(v, i, complex_scale(get_complex(v, i), inverse));
 }
 
@@ -112,18 +111,18 @@ static inline void eig(lane_problem problem, bool with_vectors, argument input, 
 
     /* Balancing may need the smallest entries, so it works at the top of the range. */
     load_matrix(h, input);
-    scaling first = screen_and_scale(h, problem.balance ? REAL_LARGE : WORKING_SIZE), second = first;
+    scaling scaled = screen_and_scale(h, problem.balance ? REAL_LARGE : WORKING_SIZE);
     isolate_eigenvalues(h, origin, stop);
     for (int i = 0; i < n; i++) set_real(weights, i, lane_one());
-    second.unit = lane_one();
+    lane balanced_unit = lane_one();
     if (problem.balance) {
         balance(h, weights, stop);
-        second = screen_and_scale(h, WORKING_SIZE);
+        balanced_unit = screen_and_scale(h, WORKING_SIZE).unit;
     }
 
     reduce_to_hessenberg(h, z, spare, stop);
     lane_mask converged =
-        iterate_francis(start_lockstep(problem, n, second.largest), h, z, spare, stop);
+        iterate_francis(problem, h, z, spare, stop);
     solve_blocks(w, g, h);
 
     if (with_vectors) {
@@ -139,11 +138,11 @@ static inline void eig(lane_problem problem, bool with_vectors, argument input, 
     }
     sort_eigenvalues(keys, v, head(spare, n), stop);
 
-    lane seal = report(out.status, first.finite, converged, lane_of_int(STATUS_OK));
-    scale(w.re, second.unit);
-    scale(w.im, second.unit);
-    store_values(out.values_real, w.re, first.unit, seal);
-    store_values(out.values_imag, w.im, first.unit, seal);
+    lane seal = report(out.status, scaled.finite, converged, lane_of_int(STATUS_OK));
+    scale(w.re, balanced_unit);
+    scale(w.im, balanced_unit);
+    store_values(out.values_real, w.re, scaled.unit, seal);
+    store_values(out.values_imag, w.im, scaled.unit, seal);
     store_matrix(out.vectors_real, v.re, seal);
     store_matrix(out.vectors_imag, v.im, seal);
 }

@@ -58,7 +58,7 @@ static inline void eigh(lane_problem problem, bool with_vectors, element_argumen
     matrix v = with_vectors ? a : no_rows(a);
     expand_subdiagonal_reflectors(v, a, stop);
     lane_mask converged =
-        diagonalize_tridiagonal(start_lockstep(problem, n, scaled.largest), d, e, v, stop);
+        diagonalize_tridiagonal(problem, d, e, v, stop);
     sort_columns(as_row(d), parts_of(v), no_rows(v), stop);
 
     lane seal = report(out.status, scaled.finite, converged, status);

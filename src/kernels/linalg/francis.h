@@ -130,8 +130,8 @@ static inline void francis_step(const lockstep *s, int k, complex_lane shift, ma
 
 /* Makes h block triangular by an orthogonal similarity, which also multiplies z. If z has no rows, only
  * the blocks on the diagonal are right. `spare` holds three lanes. Returns where it converged. */
-static inline lane_mask iterate_francis(lockstep s, matrix h, matrix z, vector spare,
-                                        stop_signal *stop) {
+static inline lane_mask iterate_francis(lane_problem problem, matrix h, matrix z, vector spare, stop_signal *stop) {
+ lockstep s = start_lockstep(problem, h.rows, largest_entry(h));
     while (true) {
         window_end end = scan_hessenberg(&s, h);
         if (!next_sweep(&s, stop)) return has_converged(&s);

@@ -9,13 +9,15 @@
 #define LANEWISE_KERNELS_LINALG_LOCKSTEP_H
 
 #include "kernels/lane_problem.h"
-#include "kernels/lanes/lane.h"
+#include "kernels/lanes/view.h"
 
 enum {
     DEFAULT_SWEEPS_PER_ROW = 30,
     DEFAULT_SWEEPS_AT_LEAST = 300,
-    /* After this many sweeps of the same window, small is measured against the whole matrix. */
-    PATIENCE = 8
+    /* Each time that a window has stood still for this many sweeps, an entry may be larger by one rounding error of
+ * the whole matrix and still be dropped, up to a limit. */
+PATIENCE = 8,
+MOST_ROUNDING_ERRORS = 4
 };
 
 /* Rows `low` to `high`, both included. With nothing left to do, high is 0 and low is past the end. */
@@ -41,6 +43,14 @@ static inline window empty_window(void) {
     return result;
 }
 
+static inline lane largest_entry(matrix a) {
+    lane largest = lane_zero();
+    for (int j = 0; j < a.columns; j++)
+        for (int i = 0; i < a.rows; i++) largest = lane_max(largest, lane_abs(real_entry(a, i, j)));
+    return largest;
+}
+
+/* For an n x n matrix whose largest entry is given. */
 static inline lockstep start_lockstep(lane_problem problem, int n, lane largest) {
     int sweeps = DEFAULT_SWEEPS_PER_ROW * n;
     if (sweeps < DEFAULT_SWEEPS_AT_LEAST) sweeps = DEFAULT_SWEEPS_AT_LEAST;
@@ -58,6 +68,12 @@ static inline lockstep start_lockstep(lane_problem problem, int n, lane largest)
     s.stalled = lane_zero();
     s.sweeps_left = problem.max_sweeps > 0 ? problem.max_sweeps : sweeps;
     return s;
+}
+
+/* For a tridiagonal or bidiagonal matrix with diagonal d and off-diagonal e. */
+static inline lockstep start_banded_lockstep(lane_problem problem, vector d, vector e) {
+    lane largest = lane_max(largest_entry(as_row(d)), largest_entry(as_row(head(e, d.length - 1))));
+    return start_lockstep(problem, d.length, largest);
 }
 
 /* Whether the off-diagonal entry of a tridiagonal or bidiagonal matrix still couples the two diagonal
@@ -91,7 +107,7 @@ static inline bool next_sweep(lockstep *s, stop_signal *stop) {
     /* Rounding errors, or a bulge that underflows, can keep an entry from ever becoming small beside
      * its neighbours. Dropping one that is small beside the whole matrix is still backward stable. */
     s->stalled = lane_keep(unchanged, lane_add(s->stalled, lane_one()));
-    lane impatience = lane_min(lane_times((real)1 / PATIENCE, s->stalled), lane_of(4));
+    lane impatience = lane_min(lane_times((real)1 / PATIENCE, s->stalled), lane_of(MOST_ROUNDING_ERRORS));
     lane relaxed = lane_keep(lane_at_most(lane_one(), impatience), lane_mul(impatience, s->rounding));
     s->noise = lane_max(relaxed, lane_of(REAL_ROOT_TINY));
 

@@ -13,22 +13,14 @@ typedef struct {
     vector sines;
 } block_rotations;
 
-static inline lane_mask has_block_at(matrix h, int k) {
-    return lane_is_positive(lane_abs(real_entry(h, k + 1, k)));
-}
-
-static inline eigenvalue_pair block_eigenvalues(matrix h, int k) {
-    return eigenvalues_2x2(real_entry(h, k, k), real_entry(h, k, k + 1), real_entry(h, k + 1, k),
-                           real_entry(h, k + 1, k + 1));
-}
-
 /* Reads the eigenvalues off h. Of two conjugates, the one with the positive imaginary part is first.
  * Unless g is empty, sets the first column of each rotation to an eigenvector of its block. */
 static inline void solve_blocks(complex_vector w, block_rotations g, matrix h) {
     for (int k = 0; k < h.rows; k++) set_complex(w, k, complex_of(real_entry(h, k, k), lane_zero()));
     for (int k = 0; k + 1 < h.rows; k++) {
-        lane_mask here = has_block_at(h, k);
-        eigenvalue_pair pair = block_eigenvalues(h, k);
+        lane lower = real_entry(h, k + 1, k);
+lane_mask here = mask_not(lane_is_zero(lower));
+eigenvalue_pair pair = eigenvalues_2x2(real_entry(h, k, k), real_entry(h, k, k + 1), lower, real_entry(h, k + 1, k + 1));
         complex_lane first = complex_of(pair.top, pair.imag);
         complex_lane second = complex_of(pair.bottom, lane_neg(pair.imag));
         set_complex(w, k, complex_select(here, first, get_complex(w, k)));
@@ -36,7 +28,6 @@ static inline void solve_blocks(complex_vector w, block_rotations g, matrix h) {
         if (g.sines.length == 0) continue;
 
         complex_lane lead = complex_of(lane_select(here, pair.lead, lane_one()), lane_keep(here, pair.imag));
-        lane lower = real_entry(h, k + 1, k);
         lane inverse = lane_reciprocal(lane_sqrt(lane_fma(lower, lower, complex_square(lead))));
         set_complex(g.cosines, k, complex_scale(lead, inverse));
         set_real(g.sines, k, lane_mul(lower, inverse));

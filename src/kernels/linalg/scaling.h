@@ -11,8 +11,7 @@
 
 typedef struct {
     lane_mask finite;
-    lane unit;    /* the power of two by which the matrix was divided */
-    lane largest; /* the size of its largest entry now */
+    lane unit; /* the power of two by which the matrix was divided */
 } scaling;
 
 /* Replaces a matrix that has a non-finite entry by zeros. Scales any other so that its largest entry
@@ -36,7 +35,7 @@ static inline scaling screen_and_scale(matrix a, real size) {
             set_entry(a, i, j, element_select(finite, scaled, element_zero()));
         }
     }
-    scaling result = {finite, unit, lane_mul(largest, factor)};
+    scaling result = {finite, unit};
     return result;
 }
 

@@ -78,7 +78,7 @@ static inline void svd(lane_problem problem, bool with_vectors, element_argument
         u = no_rows(u);
     }
     lane_mask converged =
-        diagonalize_bidiagonal(start_lockstep(problem, n, scaled.largest), d, e, u, v, stop);
+        diagonalize_bidiagonal(problem, d, e, u, v, stop);
     order_singular_values(d, u, v, stop);
 
     lane seal = report(out.status, scaled.finite, converged, lane_of_int(STATUS_OK));

@@ -1,0 +1,319 @@
+"""The decompositions are backward stable, keep their conventions, and report their failures."""
+
+import functools
+
+import backward_errors
+import numpy as np
+import pytest
+from families import mixed_batch
+
+import lanewise as lw
+
+Status = lw.linalg.Status
+pytestmark = pytest.mark.usefixtures("isa")
+
+SIZES = (1, 2, 3, 4, 5, 8, 13, 16, 32)
+RECTANGLES = ((1, 4), (5, 1), (2, 3), (3, 2), (4, 9), (16, 7), (40, 3))
+DECOMPOSITIONS = ("eigh", "eigvalsh", "svd", "svdvals", "eig", "eigvals")
+
+
+@pytest.fixture(params=[np.float32, np.float64])
+def dtype(request):
+    return request.param
+
+
+def attempt(name, a, **options):
+    """Returns the results of a decomposition, as a list of NumPy arrays, and the status."""
+    result, status = getattr(lw.linalg, name)(a, with_status=True, **options)
+    parts = result if isinstance(result, tuple) else (result,)
+    return [np.asarray(part) for part in parts], np.asarray(status)
+
+
+def decompose(name, a, **options):
+    results, status = attempt(name, a, **options)
+    assert (status == Status.OK).all()
+    return results if len(results) > 1 else results[0]
+
+
+def backward_error(name, a, **options):
+    return getattr(backward_errors, name)(a, *decompose(name, a, **options))
+
+
+def assert_exact(got, expected):
+    """To 20 eps of the largest result."""
+    expected = np.broadcast_to(expected, got.shape)
+    assert np.abs(got - expected).max() <= 20 * np.finfo(got.dtype).eps * np.abs(expected).max()
+
+
+def second_difference(n, dtype):
+    return (2 * np.eye(n) - np.eye(n, k=1) - np.eye(n, k=-1)).astype(dtype)
+
+
+def second_difference_eigenvalues(n):
+    return 2 - 2 * np.cos(np.arange(1, n + 1) * np.pi / (n + 1))
+
+
+@functools.cache
+def hard_matrices(shape, dtype, symmetric=False):
+    return mixed_batch(shape, dtype, each=8 if max(shape) <= 8 else 2, symmetric=symmetric)
+
+
+def assert_families_pass(ratios, names):
+    for name in np.unique(names):
+        own = ratios[names == name]
+        assert np.mean(own < 20) >= 0.99, name
+        assert own.max() < 50, name
+
+
+def assert_unit_and_anchored(vectors):
+    """Of each column, the first component that is as good as largest is real and positive."""
+    eps = np.finfo(vectors.dtype).eps
+    moduli = np.abs(vectors.astype(np.complex128))
+    assert_exact(np.linalg.norm(moduli, axis=-2).astype(eps.dtype), 1)
+
+    # A component that is within rounding of the threshold may fall on either side of it.
+    shares = moduli / moduli.max(axis=-2, keepdims=True)
+    may_anchor = shares >= 1 - np.sqrt(eps) - 4 * eps
+    must_anchor = shares >= 1 - np.sqrt(eps) + 4 * eps
+    is_preceded = np.cumsum(must_anchor, axis=-2) > must_anchor
+    is_positive = (vectors.real > 0) & (vectors.imag == 0)
+    assert (may_anchor & ~is_preceded & is_positive).any(axis=-2).all()
+
+
+def assert_eigenvalue_order(values):
+    n, eps = values.shape[-1], np.finfo(values.dtype).eps
+    for w in values.astype(np.complex128):
+        reals = np.sort(w.real)
+        cluster_starts = reals[1:][np.diff(reals) > 32 * n * eps * np.abs(w).max()]
+        clusters = np.searchsorted(cluster_starts, w.real, side="right")
+        keys = list(zip(clusters, w.imag, strict=True))
+        assert keys == sorted(keys)
+
+
+def assert_conjugate_pairs(values, vectors):
+    pairs = np.concatenate([values[:, None, :], vectors], axis=1)
+    is_conjugate = (pairs[:, :, :, None] == pairs[:, :, None, :].conj()).all(axis=1)
+    assert is_conjugate.any(axis=-1).all()
+
+
+@pytest.mark.parametrize("n", SIZES)
+def test_eigh_on_hard_families(n, dtype):
+    a, names = hard_matrices((n, n), dtype, symmetric=True)
+    w, v = decompose("eigh", a)
+    assert_families_pass(backward_errors.eigh(a, w, v), names)
+    assert (np.diff(w) >= 0).all()
+    assert_unit_and_anchored(v)
+    np.testing.assert_array_equal(decompose("eigvalsh", a), w)
+
+
+@pytest.mark.parametrize(
+    ("shape", "full"),
+    [((n, n), True) for n in SIZES]
+    + [(shape, full) for shape in RECTANGLES for full in (True, False)],
+    ids=str,
+)
+def test_svd_on_hard_families(shape, full, dtype):
+    a, names = hard_matrices(shape, dtype)
+    u, s, vh = decompose("svd", a, full_matrices=full)
+    (m, n), k = shape, min(shape)
+    assert (u.shape[1:], vh.shape[1:]) == (((m, m), (n, n)) if full else ((m, k), (k, n)))
+    assert_families_pass(backward_errors.svd(a, u, s, vh), names)
+    assert (np.diff(s) <= 0).all()
+    assert not np.signbit(s).any()
+    assert_unit_and_anchored(vh.mT)
+    np.testing.assert_array_equal(decompose("svdvals", a), s)
+
+
+@pytest.mark.parametrize("balance", [False, True])
+@pytest.mark.parametrize("n", SIZES)
+def test_eig_on_hard_families(n, balance, dtype):
+    a, names = hard_matrices((n, n), dtype)
+    w, v = decompose("eig", a, balance=balance)
+    judged = names == "dense" if balance else slice(None)
+    assert_families_pass(backward_errors.eig(a, w, v)[judged], names[judged])
+    assert_eigenvalue_order(w)
+    assert_conjugate_pairs(w, v)
+    assert_unit_and_anchored(v)
+    np.testing.assert_array_equal(decompose("eigvals", a, balance=balance), w)
+
+
+def assert_all_stable(a):
+    assert backward_error("eig", a, balance=False).max() < 20
+    assert backward_error("svd", a).max() < 20
+    assert backward_error("eigh", a + a.mT).max() < 20
+
+
+def test_lapack_hard_matrices(data_dir, dtype):
+    with np.load(data_dir / "lapack_eig.npz") as archive:
+        matrices = [archive[f"real_{k:02}"] for k in range(1, 40)]
+    for a in matrices:
+        assert_all_stable(a.astype(dtype))
+
+
+@pytest.mark.parametrize("name", ["bfwa62", "west0067", "olm500"])
+def test_matrices_from_applications(data_dir, name, dtype):
+    (rows, columns, _), *entries = np.loadtxt(data_dir / f"{name}.mtx", comments="%")
+    a = np.zeros((int(rows), int(columns)), dtype)
+    for i, j, value in entries:
+        a[int(i) - 1, int(j) - 1] = value
+    assert_all_stable(a)
+
+
+def test_diffusion_tensors(data_dir, dtype):
+    with np.load(data_dir / "diffusion_mri.npz") as scan:
+        signal, b, g = scan["signal"], scan["bvals"], np.nan_to_num(scan["bvecs"])
+    weights = -b[:, None] * (g[:, :, None] * g[:, None, :]).reshape(-1, 9)
+    logs = np.log(np.maximum(signal.reshape(-1, len(b)), 1.0))
+    fit = np.linalg.lstsq(np.column_stack([weights, np.ones(len(b))]), logs.T)[0]
+    tensors = fit[:9].T.reshape(-1, 3, 3)
+    assert len(tensors) == 1000
+    assert_all_stable(((tensors + tensors.mT) / 2).astype(dtype))
+
+
+def spectral_distance(got, expected):
+    gaps = np.abs(got[:, :, None] - expected[:, None, :])
+    return np.maximum(gaps.min(axis=1).max(axis=1), gaps.min(axis=2).max(axis=1))
+
+
+@pytest.mark.parametrize("n", [2, 3, 8, 16])
+def test_balancing_undoes_a_diagonal_similarity(n, dtype):
+    rng = np.random.default_rng(n)
+    a = rng.standard_normal((200, n, n)).astype(dtype)
+    exponents = rng.permuted(np.tile(np.linspace(-20, 20, n).astype(int), (200, 1)), axis=1)
+    scaled = np.ldexp(a, exponents[:, :, None] - exponents[:, None, :])  # D spans 12 decades
+
+    exact, vectors = np.linalg.eig(a.astype(np.float64))
+    rounding = n * np.finfo(dtype).eps * np.linalg.norm(a, 2, axis=(1, 2)) * np.linalg.cond(vectors)
+    for matrices in (a, scaled):
+        assert (spectral_distance(decompose("eigvals", matrices), exact) < 10 * rounding).all()
+
+
+def test_balancing_keeps_entries_from_both_ends_of_the_range(dtype):
+    far = np.finfo(dtype).max ** 0.75
+    assert_exact(decompose("eigvals", np.array([[1, far], [1 / far, 1]], dtype)), [0, 2])
+
+
+@pytest.mark.parametrize("n", [2, 3, 7])
+def test_permuted_triangular_matrices_have_exact_eigenvalues(n, dtype):
+    rng = np.random.default_rng(n)
+    triangles = np.tril(rng.integers(1, 4, (50, n, n))).astype(dtype)
+    orders = [rng.permutation(n) for _ in triangles]
+    a = np.array([t[np.ix_(order, order)] for t, order in zip(triangles, orders, strict=True)])
+    np.testing.assert_array_equal(decompose("eigvals", a), np.sort(np.linalg.diagonal(a)))
+
+
+@pytest.mark.parametrize("count", [32_769, 65_537, 250_000])
+def test_every_slot_of_a_long_batch(count, dtype):
+    a = np.tile(second_difference(3, dtype), (count, 1, 1))
+    assert_exact(decompose("eigh", a)[0], second_difference_eigenvalues(3))
+
+
+@pytest.mark.parametrize("n", [32, 33])
+def test_no_cliff_in_size(n, dtype):
+    a = np.tile(second_difference(n, dtype), (128, 1, 1))
+    expected = second_difference_eigenvalues(n)
+    assert_exact(decompose("eigh", a)[0], expected)
+    assert_exact(decompose("svdvals", a), expected[::-1])
+    assert_exact(decompose("eigvals", a), expected)
+
+
+@pytest.mark.parametrize("shape", [(0, 3, 3), (4, 0, 0)], ids=str)
+@pytest.mark.parametrize("name", DECOMPOSITIONS)
+def test_empty_input(name, shape):
+    results, status = attempt(name, np.zeros(shape))
+    expected = getattr(np.linalg, name)(np.zeros(shape))
+    expected = expected if isinstance(expected, tuple) else (expected,)
+    assert [part.shape for part in results] == [part.shape for part in expected]
+    assert status.tolist() == [Status.OK] * shape[0]
+
+
+def test_full_svd_of_an_empty_matrix_still_has_a_basis():
+    np.testing.assert_array_equal(decompose("svd", np.zeros((3, 0)))[0], np.eye(3))
+    np.testing.assert_array_equal(decompose("svd", np.zeros((0, 3)))[2], np.eye(3))
+
+
+def test_cyclic_shift_does_not_stall(dtype):
+    a = np.roll(np.eye(4, dtype=dtype), 1, axis=0)
+    assert_exact(decompose("eig", a)[0], [-1, -1j, 1j, 1])
+
+
+def test_rank_one_matrix():
+    u = np.arange(1, 65, dtype=np.float32)
+    w, v = decompose("eigh", np.outer(u, u))
+    assert_exact(w, [0] * 63 + [89_440])
+    assert backward_errors.eigh(np.outer(u, u), w, v) < 20
+
+
+@pytest.mark.parametrize("scale", [2.0**-100, 2.0**100, 2.0**-140, 2.0**125])
+def test_extreme_scale(scale):
+    w, v = decompose("eigh", (scale * np.array([[5, 2], [2, 2]])).astype(np.float32))
+    assert_exact(w, scale * np.array([1, 6]))
+    assert_exact(v, np.array([[-1, 2], [2, 1]]) / np.sqrt(5))
+
+
+def test_order_of_a_conjugate_pair_is_stable(dtype):
+    angles = np.linspace(0, np.pi, 1001)[1:-1]
+    cos, sin = np.cos(angles), np.sin(angles)
+    a = np.array([[cos, -sin], [sin, cos]], dtype).transpose(2, 0, 1)
+    assert_exact(decompose("eigvals", a), np.exp(1j * np.outer(angles, [-1, 1])))
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("name", DECOMPOSITIONS)
+def test_non_finite_entry_anywhere_is_reported(name, bad, dtype):
+    a = np.tile(second_difference(4, dtype), (17, 1, 1))
+    a.reshape(17, 16)[range(16), range(16)] = bad
+    results, status = attempt(name, a)
+    assert status.tolist() == [Status.NOT_FINITE] * 16 + [Status.OK]
+    for part in results:
+        assert np.isnan(part[:16]).all()
+        assert np.isfinite(part[16]).all()
+
+
+def test_nan_is_not_hidden():
+    (w,), status = attempt("eigvalsh", np.array([[np.nan, 3], [3, 2]]))
+    assert status == Status.NOT_FINITE
+    assert np.isnan(w).all()
+
+
+@pytest.mark.parametrize("name", DECOMPOSITIONS)
+def test_running_out_of_sweeps_is_reported(name, dtype):
+    a = np.array([second_difference(6, dtype), np.eye(6, dtype=dtype)])
+    results, status = attempt(name, a, max_sweeps=1)
+    assert status.tolist() == [Status.NO_CONVERGENCE, Status.OK]
+    for part in results:
+        assert np.isnan(part[0]).all()
+        assert np.isfinite(part[1]).all()
+
+
+def test_a_loose_tolerance_saves_sweeps():
+    a = np.diag([1.0, 2, 3, 4]) + 1e-6 * second_difference(4, np.float64)
+    assert attempt("eigvalsh", a, max_sweeps=1)[1] == Status.NO_CONVERGENCE
+    assert_exact(decompose("eigvalsh", a, max_sweeps=1, tol=1e-4), np.diag(a))
+
+
+def test_asymmetry_is_reported_and_the_hermitian_part_is_used(dtype):
+    a = np.array([[[100, 3 + skew], [3 - skew, 2]] for skew in (0, 0.25, 0.75, 3)], dtype)
+    (w, v), status = attempt("eigh", a)
+    assert status.tolist() == [Status.OK] * 2 + [Status.NOT_HERMITIAN] * 2
+    assert (w == w[0]).all()
+    assert (v == v[0]).all()
+
+
+@pytest.mark.parametrize("triangle", ["L", "U"])
+def test_the_unread_triangle_may_hold_anything(triangle, dtype):
+    a, _ = hard_matrices((5, 5), dtype, symmetric=True)
+    is_read = np.tri(5, dtype=bool) if triangle == "L" else np.tri(5, dtype=bool).T
+    results = decompose("eigh", np.where(is_read, a, np.nan), UPLO=triangle)
+    for got, expected in zip(results, decompose("eigh", a), strict=True):
+        np.testing.assert_array_equal(got, expected)
+
+
+@pytest.mark.parametrize(
+    "sizes", [(1, 1, 1), (3, 0, 2), (2, 5, 7), (7, 4, 1), (10, 10, 10)], ids=str
+)
+def test_matmul(sizes, dtype):
+    m, depth, n = sizes
+    rng = np.random.default_rng(sizes)
+    a, b = rng.integers(-99, 100, (70, m, depth)), rng.integers(-99, 100, (70, depth, n))
+    np.testing.assert_array_equal(np.asarray(lw.matmul(a.astype(dtype), b.astype(dtype))), a @ b)

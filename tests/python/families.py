@@ -116,6 +116,15 @@ def skew(rng, n, symmetric):
     return a - a.T
 
 
+def coupled_oscillators(rng, n, symmetric):
+    """Two pairs of eigenvalues so close that the usual shifts of the QR iteration miss both."""
+    small = 10 ** rng.uniform(-15, 0)
+    link = np.sqrt(small) * 10 ** rng.uniform(-5, 0)
+    normal = [[0, 1, 0, 0], [-1, 0, small, 0], [0, -small, 0, 1], [0, 0, -1, 0]]
+    lopsided = [[0, small, 0, link], [-1, 0, -link, 0], [0, -link, 0, 1], [0, 0, -small, 0]]
+    return np.kron(np.eye(-(-n // 4)), (normal, lopsided)[rng.integers(2)])[:n, :n]
+
+
 def badly_scaled(rng, n, symmetric):
     rows, columns = 10 ** rng.uniform(-15, 15, (2, n))
     return dense(rng, n, symmetric) * np.outer(rows, rows if symmetric else columns)
@@ -124,7 +133,7 @@ def badly_scaled(rng, n, symmetric):
 FAMILIES = (
     dense, zero, identity, sparse_integers, rank_deficient, repeated, clustered, geometric,
     graded_down, graded_up, wilkinson, glued_wilkinson, jordan, companion, permutation,
-    noisy_permutation, hadamard, skew, badly_scaled,
+    noisy_permutation, hadamard, skew, coupled_oscillators, badly_scaled,
 )  # fmt: skip
 
 

@@ -5,7 +5,7 @@ import functools
 import backward_errors
 import numpy as np
 import pytest
-from families import mixed_batch
+from families import coupled_oscillators, mixed_batch
 
 import lanewise as lw
 
@@ -235,6 +235,13 @@ def test_full_svd_of_an_empty_matrix_still_has_a_basis():
 def test_cyclic_shift_does_not_stall(dtype):
     a = np.roll(np.eye(4, dtype=dtype), 1, axis=0)
     assert_exact(decompose("eig", a)[0], [-1, -1j, 1j, 1])
+
+
+@pytest.mark.parametrize("balance", [False, True])
+def test_coupled_oscillators_do_not_stall(balance, dtype):
+    rng = np.random.default_rng(0)
+    a = np.array([coupled_oscillators(rng, 4, False) for _ in range(2000)], dtype)
+    decompose("eigvals", a, balance=balance, max_sweeps=60)
 
 
 def test_rank_one_matrix():

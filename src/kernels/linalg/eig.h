@@ -86,7 +86,7 @@ static inline void sort_eigenvalues(matrix keys, complex_matrix v, vector sorted
 static inline size_t eig_scratch_size(lane_problem problem, bool with_vectors) {
     int n = problem.n, vector_rows = with_vectors ? n : 0;
     return matrix_size(n, n) + 2 * matrix_size(vector_rows, n) + matrix_size(KEY_COUNT, n) +
-           3 * (size_t)n + 3 + 4 * (size_t)vector_rows;
+           matrix_size(HYMAN_PARTS, n) + 2 * (size_t)n + 3 * (size_t)vector_rows;
 }
 
 typedef struct {
@@ -102,12 +102,13 @@ static inline void eig(lane_problem problem, bool with_vectors, argument input, 
     matrix keys = take_matrix(work, KEY_COUNT, n, 1);
     complex_vector w = complex_vector_of(row(keys, KEY_REAL), row(keys, KEY_IMAGINARY));
     vector origin = take_vector(work, n, 1), weights = take_vector(work, n, 1);
-    vector spare = take_vector(work, n + 3, 1);
+    matrix room = take_matrix(work, HYMAN_PARTS, n, 1);
+ vector spare = row(room, 0);
     block_rotations g;
     g.cosines.re = take_vector(work, vector_rows, 1);
     g.cosines.im = take_vector(work, vector_rows, 1);
     g.sines = take_vector(work, vector_rows, 1);
-    complex_vector x = complex_vector_of(spare, take_vector(work, vector_rows, 1));
+    complex_vector x = complex_vector_of(spare, row(room, 1));
 
     /* Balancing may need the smallest entries, so it works at the top of the range. */
     load_matrix(h, input);
@@ -122,7 +123,7 @@ static inline void eig(lane_problem problem, bool with_vectors, argument input, 
 
     reduce_to_hessenberg(h, z, spare, stop);
     lane_mask converged =
-        iterate_francis(problem, h, z, spare, stop);
+        iterate_francis(problem, h, z, room, stop);
     solve_blocks(w, g, h);
 
     if (with_vectors) {
@@ -136,7 +137,7 @@ static inline void eig(lane_problem problem, bool with_vectors, argument input, 
         undo_isolation(origin, v.re, v.im, stop);
         pair_eigenvectors(v, w);
     }
-    sort_eigenvalues(keys, v, head(spare, n), stop);
+    sort_eigenvalues(keys, v, spare, stop);
 
     lane seal = report(out.status, scaled.finite, converged, lane_of_int(STATUS_OK));
     scale(w.re, balanced_unit);

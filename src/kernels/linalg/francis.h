@@ -3,11 +3,15 @@
 #ifndef LANEWISE_KERNELS_LINALG_FRANCIS_H
 #define LANEWISE_KERNELS_LINALG_FRANCIS_H
 
+#include "kernels/linalg/hyman.h"
 #include "kernels/linalg/lockstep.h"
 #include "kernels/linalg/reflector.h"
 #include "kernels/linalg/two_by_two.h"
 
-enum { SWEEPS_PER_EXCEPTIONAL_SHIFT = 10 };
+enum {
+EXCEPTIONAL_PERIOD = 10, /* the sweeps from one exceptional shift to the next */
+REFINED_ROWS = 6 /* few enough that Hyman's recurrence seldom overflows */
+};
 
 /* Whether entry (k + 1, k) can be dropped. It must be small beside the diagonal, and, after Ahues and
  * Tisseur, so must the amount by which dropping it moves the eigenvalue below it. */
@@ -51,22 +55,34 @@ static inline window_end scan_hessenberg(lockstep *s, matrix h) {
     return end;
 }
 
+/* Moves the shifts of the chosen problems onto an eigenvalue of the last few rows of their windows. */
+static inline complex_lane refine_shifts(const lockstep *s, lane_mask chosen, complex_lane shift, matrix h, matrix room) {
+    window rows = {lane_max(s->now.low, lane_sub(s->now.high, lane_of(REFINED_ROWS - 1))), s->now.high};
+    lane reach = lane_times(REFINED_ROWS / REAL_EPSILON, s->rounding);
+    complex_lane refined = refine_eigenvalue(block(h, 0, 0, s->last + 1, s->last + 1), rows, shift, reach, room);
+    return complex_select(chosen, complex_of(refined.re, lane_abs(refined.im)), shift);
+}
+
 /* The shifts are the result and its conjugate: the eigenvalues of the last block, or twice the nearer
- * one if they are real. Some matrices, such as cyclic permutations, are fixed points of that rule, so
- * a window that has long stood still gets shifts that have nothing to do with its symmetries. */
-static inline complex_lane choose_shifts(const lockstep *s, window_end end) {
+ * one if they are real. Two exceptional shifts take turns in a window that has long stood still.
+ *
+ * The usual shifts of a cyclic permutation are equally far from all its eigenvalues, and any push breaks that tie.
+ * Those of two like oscillators, weakly coupled, stay between the two or wander about them for hundreds
+ * of sweeps. There only a shift that is an eigenvalue already will do. */
+static inline complex_lane choose_shifts(const lockstep *s, window_end end, matrix h, matrix room) {
     eigenvalue_pair pair = eigenvalues_2x2(end.a, end.b, end.c, end.d);
     complex_lane shift = complex_of(pair.bottom, pair.imag);
-    for (int due = SWEEPS_PER_EXCEPTIONAL_SHIFT;
-         RARELY(mask_any(lane_at_most(lane_of_int(due), s->stalled)));
-         due += SWEEPS_PER_EXCEPTIONAL_SHIFT) {
-        lane reach = lane_add(lane_abs(end.c), lane_abs(end.before));
-        real along = due % (2 * SWEEPS_PER_EXCEPTIONAL_SHIFT) ? 0.75f : -0.625f;
-        complex_lane exceptional =
-            complex_of(lane_fma(lane_of(along), reach, end.d), lane_times(0.6875f, reach));
-        shift = complex_select(lane_equal(lane_of_int(due), s->stalled), exceptional, shift);
+    lane_mask pushed = mask_none(), refined = mask_none();
+    for (int turn = 1; RARELY(mask_any(lane_at_most(lane_of_int(turn * EXCEPTIONAL_PERIOD), s->stalled))); turn++) {
+        lane_mask due = lane_equal(lane_of_int(turn * EXCEPTIONAL_PERIOD), s->stalled);
+        pushed = mask_or(pushed, due);
+        if (turn % 2 == 0) refined = mask_or(refined, due);
     }
-    return shift;
+    if (!RARELY(mask_any(pushed))) return shift;
+
+    lane push = lane_keep(pushed, lane_add(lane_abs(end.c), lane_abs(end.before)));
+    shift = complex_add_scaled(complex_of(lane_of(0.75f), lane_of(0.6875f)), push, shift);
+    return mask_any(refined) ? refine_shifts(s, refined, shift, h, room) : shift;
 }
 
 /* Where a window starts at row k, sets x to a multiple of the first column of
@@ -129,13 +145,14 @@ static inline void francis_step(const lockstep *s, int k, complex_lane shift, ma
 }
 
 /* Makes h block triangular by an orthogonal similarity, which also multiplies z. If z has no rows, only
- * the blocks on the diagonal are right. `spare` holds three lanes. Returns where it converged. */
-static inline lane_mask iterate_francis(lane_problem problem, matrix h, matrix z, vector spare, stop_signal *stop) {
+ * the blocks on the diagonal are right. `room` has HYMAN_PARTS rows, and as many columns as h. Returns where it converged. */
+static inline lane_mask iterate_francis(lane_problem problem, matrix h, matrix z, matrix room, stop_signal *stop) {
  lockstep s = start_lockstep(problem, h.rows, largest_entry(h));
-    while (true) {
+    vector spare = column(room, 0);
+ while (true) {
         window_end end = scan_hessenberg(&s, h);
         if (!next_sweep(&s, stop)) return has_converged(&s);
-        complex_lane shift = choose_shifts(&s, end);
+        complex_lane shift = choose_shifts(&s, end, h, room);
         for (int k = s.first; k < s.last - 1; k++) francis_step(&s, k, shift, h, z, head(spare, 3));
         francis_step(&s, s.last - 1, shift, h, z, head(spare, 2));
     }

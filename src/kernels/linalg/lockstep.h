@@ -106,7 +106,7 @@ static inline bool next_sweep(lockstep *s, stop_signal *stop) {
 
     /* Rounding errors, or a bulge that underflows, can keep an entry from ever becoming small beside
      * its neighbours. Dropping one that is small beside the whole matrix is still backward stable. */
-    s->stalled = lane_keep(unchanged, lane_add(s->stalled, lane_one()));
+    s->stalled = lane_keep(mask_but(unchanged, has_converged(s)), lane_add(s->stalled, lane_one()));
     lane impatience = lane_min(lane_times((real)1 / PATIENCE, s->stalled), lane_of(MOST_ROUNDING_ERRORS));
     lane relaxed = lane_keep(lane_at_most(lane_one(), impatience), lane_mul(impatience, s->rounding));
     s->noise = lane_max(relaxed, lane_of(REAL_ROOT_TINY));

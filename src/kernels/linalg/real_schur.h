@@ -68,10 +68,7 @@ static inline void transform_back(complex_vector v, matrix z, block_rotations g,
 
     for (int i = 0; i < z.rows; i++) {
         complex_lane sum = complex_scale(get_complex(x, 0), real_entry(z, i, 0));
-        for (int k = 1; k <= last; k++) {
-            sum.re = lane_fma(real_entry(z, i, k), get_real(x.re, k), sum.re);
-            sum.im = lane_fma(real_entry(z, i, k), get_real(x.im, k), sum.im);
-        }
+        for (int k = 1; k <= last; k++) sum = complex_add_scaled(get_complex(x, k), real_entry(z, i, k), sum);
         set_complex(v, i, sum);
     }
 }

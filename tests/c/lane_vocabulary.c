@@ -12,24 +12,22 @@
 #define CHECK_LANE(got, expected) CHECK(same(at(got, i), expected))
 #define CHECK_MASK(got, expected) CHECK(holds_at(got, i) == (bool)(expected))
 
-static const real awkward[] = {
-    0,
-    -0.0f,
-    1,
-    -1,
-    3,
-    -0.75f,
-    1 + REAL_EPSILON,
-    1 - REAL_EPSILON,
-    REAL_TINY,
-    -REAL_TINY / 4,
-    REAL_SMALL,
-    REAL_MAX,
-    -REAL_MAX,
-    INFINITY,
-    -INFINITY,
-    NAN,
-};
+static const real awkward[] = {0,
+                               -0.0f,
+                               1,
+                               -1,
+                               3,
+                               -0.75f,
+                               1 + REAL_EPSILON,
+                               1 - REAL_EPSILON,
+                               REAL_TINY,
+                               -REAL_TINY / 4,
+                               REAL_SMALL,
+                               REAL_MAX,
+                               -REAL_MAX,
+                               INFINITY,
+                               -INFINITY,
+                               NAN};
 enum { AWKWARD_COUNT = sizeof awkward / sizeof *awkward };
 
 static int failures;

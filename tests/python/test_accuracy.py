@@ -2,12 +2,12 @@
 
 import functools
 
-import backward_errors
 import numpy as np
 import pytest
-from families import coupled_oscillators, mixed_batch
 
+import backward_errors
 import lanewise as lw
+from families import coupled_oscillators, mixed_batch
 
 Status = lw.linalg.Status
 pytestmark = pytest.mark.usefixtures("isa")

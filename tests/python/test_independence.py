@@ -7,9 +7,9 @@ import functools
 
 import numpy as np
 import pytest
-from families import mixed_batch
 
 import lanewise as lw
+from families import mixed_batch
 
 pytestmark = pytest.mark.usefixtures("isa")
 

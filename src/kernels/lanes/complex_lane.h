@@ -26,7 +26,7 @@ static inline complex_lane complex_scale(complex_lane a, lane factor) {
 
 /* c + a b, for a real b and for a complex one. */
 static inline complex_lane complex_add_scaled(complex_lane a, lane b, complex_lane c) {
-return complex_of(lane_fma(a.re, b, c.re), lane_fma(a.im, b, c.im));
+    return complex_of(lane_fma(a.re, b, c.re), lane_fma(a.im, b, c.im));
 }
 
 static inline complex_lane complex_fma(complex_lane a, complex_lane b, complex_lane c) {

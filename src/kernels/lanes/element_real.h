@@ -26,7 +26,9 @@ static inline element element_reciprocal(element a) { return lane_reciprocal(a);
 static inline element element_fma(element a, element b, element c) { return lane_fma(a, b, c); }
 static inline element element_fnma(element a, element b, element c) { return lane_fnma(a, b, c); }
 static inline element element_add_scaled(element a, lane b, element c) { return lane_fma(a, b, c); }
-static inline element element_sub_scaled(element a, lane b, element c) { return lane_fnma(a, b, c); }
+static inline element element_sub_scaled(element a, lane b, element c) {
+    return lane_fnma(a, b, c);
+}
 
 /* |a|^2, and sum + |a|^2. */
 static inline lane element_square(element a) { return lane_square(a); }

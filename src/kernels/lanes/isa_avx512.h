@@ -43,7 +43,7 @@ static inline native native_select(native_mask m, native yes, native no) {
 
 static inline native_mask native_and(native_mask a, native_mask b) { return MASK(and)(a, b); }
 static inline native_mask native_or(native_mask a, native_mask b) { return MASK(or)(a, b); }
-static inline native_mask native_not(native_mask a) { return MASK(not)(a); }
+static inline native_mask native_not(native_mask a) { return MASK(not )(a); }
 static inline bool native_any(native_mask a) { return a != 0; }
 
 #endif

@@ -19,7 +19,8 @@ static inline void exchange_elements_where(lane_mask m, vector x, vector y) {
     exchange_where(m, split(x).im, split(y).im);
 }
 
-/* Those of the candidates in which row i is zero up to column `last`, but for its diagonal entry. */
+/* Those of the candidates in which row i is zero up to column `last`, but for its diagonal
+ * entry. */
 static inline lane_mask is_isolated(matrix a, int i, int last, lane_mask candidates) {
     for (int j = 0; j <= last && mask_any(candidates); j++)
         if (j != i) candidates = mask_and(candidates, lane_is_zero(element_size(entry(a, i, j))));
@@ -72,8 +73,8 @@ static inline void undo_isolation(vector origin, matrix a, matrix b, stop_signal
 enum { MOST_BALANCING_PASSES = 100 };
 
 /* Scales column i up and row i down by the power of two that best evens out their 1-norms, if that
- * gains a twentieth. Both norms include the diagonal entry, so that a nearly triangular matrix is not
- * scaled without end, at the cost of its eigenvectors. Returns whether any problem changed. */
+ * gains a twentieth. Both norms include the diagonal entry, so that a nearly triangular matrix is
+ * not scaled without end, at the cost of its eigenvectors. Returns whether any problem changed. */
 static inline bool balance_index(matrix a, vector weights, int i) {
     lane down = lane_zero(), across = lane_zero();
     for (int j = 0; j < a.rows; j++) {
@@ -105,8 +106,8 @@ static inline bool balance_index(matrix a, vector weights, int i) {
     return true;
 }
 
-/* a <- W^-1 a W, and the diagonal matrix W multiplies `weights`. A problem that one pass leaves alone
- * is left alone by the passes that its neighbours still need. */
+/* a <- W^-1 a W, and the diagonal matrix W multiplies `weights`. A problem that one pass leaves
+ * alone is left alone by the passes that its neighbours still need. */
 static inline void balance(matrix a, vector weights, stop_signal *stop) {
     bool changed = true;
     for (int pass = 0; changed && pass < MOST_BALANCING_PASSES && !should_stop(stop); pass++) {

@@ -10,8 +10,8 @@
 #include "kernels/linalg/scaling.h"
 #include "kernels/linalg/transfer.h"
 
-/* Multiplies v by the balancing weights, and gives it unit length. Where its eigenvalue is real, each
- * of its parts is an eigenvector, and the larger one is kept. */
+/* Multiplies v by the balancing weights, and gives it unit length. Where its eigenvalue is real,
+ * each of its parts is an eigenvector, and the larger one is kept. */
 static inline void normalize_eigenvector(complex_vector v, vector weights, lane_mask is_real) {
     int n = weights.length;
     complex_lane largest = complex_of(lane_zero(), lane_zero());
@@ -24,7 +24,8 @@ static inline void normalize_eigenvector(complex_vector v, vector weights, lane_
     }
 
     lane_mask take_imaginary = mask_and(is_real, lane_less(largest.re, largest.im));
-    lane inverse = lane_reciprocal(lane_max(lane_binade(complex_size(largest)), lane_of(REAL_TINY)));
+    lane inverse =
+        lane_reciprocal(lane_max(lane_binade(complex_size(largest)), lane_of(REAL_TINY)));
     lane squares = lane_zero();
     for (int i = 0; i < n; i++) {
         complex_lane component = complex_scale(get_complex(v, i), inverse);
@@ -56,9 +57,10 @@ static inline void pair_eigenvectors(complex_matrix v, complex_vector w) {
 /* The rows of the matrix by which eigenvalues are sorted. */
 enum { KEY_CLUSTER, KEY_IMAGINARY, KEY_REAL, KEY_COUNT };
 
-/* Sorts by real part, then by imaginary part. Real parts that are linked by gaps of at most
- * 32 n eps max |w| form a cluster and count as equal, so that rounding does not decide the order. */
-static inline void sort_eigenvalues(matrix keys, complex_matrix v, vector sorted, stop_signal *stop) {
+/* Sorts by real part, then by imaginary part. Real parts that are linked by gaps of at most 32 n
+ * eps max |w| form a cluster and count as equal, so that rounding does not decide the order. */
+static inline void sort_eigenvalues(matrix keys, complex_matrix v, vector sorted,
+                                    stop_signal *stop) {
     int n = keys.columns;
     complex_vector w = complex_vector_of(row(keys, KEY_REAL), row(keys, KEY_IMAGINARY));
     vector clusters = row(keys, KEY_CLUSTER);
@@ -103,7 +105,7 @@ static inline void eig(lane_problem problem, bool with_vectors, argument input, 
     complex_vector w = complex_vector_of(row(keys, KEY_REAL), row(keys, KEY_IMAGINARY));
     vector origin = take_vector(work, n, 1), weights = take_vector(work, n, 1);
     matrix room = take_matrix(work, HYMAN_PARTS, n, 1);
- vector spare = row(room, 0);
+    vector spare = row(room, 0);
     block_rotations g;
     g.cosines.re = take_vector(work, vector_rows, 1);
     g.cosines.im = take_vector(work, vector_rows, 1);
@@ -122,8 +124,7 @@ static inline void eig(lane_problem problem, bool with_vectors, argument input, 
     }
 
     reduce_to_hessenberg(h, z, spare, stop);
-    lane_mask converged =
-        iterate_francis(problem, h, z, room, stop);
+    lane_mask converged = iterate_francis(problem, h, z, room, stop);
     solve_blocks(w, g, h);
 
     if (with_vectors) {

@@ -52,13 +52,13 @@ static inline void eigh(lane_problem problem, bool with_vectors, element_argumen
     if (problem.triangle != TRIANGLE_BOTH)
         mirror_lower_triangle(problem.triangle == TRIANGLE_LOWER ? a : transposed(a));
     scaling scaled = screen_and_scale(a, WORKING_SIZE);
-    lane status = status_where(take_hermitian_part(a), STATUS_NOT_HERMITIAN, lane_of_int(STATUS_OK));
+    lane status =
+        status_where(take_hermitian_part(a), STATUS_NOT_HERMITIAN, lane_of_int(STATUS_OK));
 
     tridiagonalize(a, d, e, spare, stop);
     matrix v = with_vectors ? a : no_rows(a);
     expand_subdiagonal_reflectors(v, a, stop);
-    lane_mask converged =
-        diagonalize_tridiagonal(problem, d, e, v, stop);
+    lane_mask converged = diagonalize_tridiagonal(problem, d, e, v, stop);
     sort_columns(as_row(d), parts_of(v), no_rows(v), stop);
 
     lane seal = report(out.status, scaled.finite, converged, status);

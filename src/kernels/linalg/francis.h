@@ -1,5 +1,5 @@
-/* The double-shift QR iteration of Francis, for real Hessenberg matrices. It stops at blocks of 2 x 2,
- * whether their eigenvalues are real or not. */
+/* The double-shift QR iteration of Francis, for real Hessenberg matrices. It stops at blocks of
+ * 2 x 2, whether their eigenvalues are real or not. */
 #ifndef LANEWISE_KERNELS_LINALG_FRANCIS_H
 #define LANEWISE_KERNELS_LINALG_FRANCIS_H
 
@@ -9,12 +9,12 @@
 #include "kernels/linalg/two_by_two.h"
 
 enum {
-EXCEPTIONAL_PERIOD = 10, /* the sweeps from one exceptional shift to the next */
-REFINED_ROWS = 6 /* few enough that Hyman's recurrence seldom overflows */
+    EXCEPTIONAL_PERIOD = 10, /* the sweeps from one exceptional shift to the next */
+    REFINED_ROWS = 6         /* few enough that Hyman's recurrence seldom overflows */
 };
 
-/* Whether entry (k + 1, k) can be dropped. It must be small beside the diagonal, and, after Ahues and
- * Tisseur, so must the amount by which dropping it moves the eigenvalue below it. */
+/* Whether entry (k + 1, k) can be dropped. It must be small beside the diagonal, and, after Ahues
+ * and Tisseur, so must the amount by which dropping it moves the eigenvalue below it. */
 static inline lane_mask is_negligible(const lockstep *s, matrix h, int k) {
     lane above = real_entry(h, k, k), below = real_entry(h, k + 1, k + 1);
     lane lower = lane_abs(real_entry(h, k + 1, k)), upper = lane_abs(real_entry(h, k, k + 1));
@@ -55,28 +55,34 @@ static inline window_end scan_hessenberg(lockstep *s, matrix h) {
     return end;
 }
 
-/* Moves the shifts of the chosen problems onto an eigenvalue of the last few rows of their windows. */
-static inline complex_lane refine_shifts(const lockstep *s, lane_mask chosen, complex_lane shift, matrix h, matrix room) {
-    window rows = {lane_max(s->now.low, lane_sub(s->now.high, lane_of(REFINED_ROWS - 1))), s->now.high};
+/* Moves the shifts of the chosen problems onto an eigenvalue of the last few rows of their
+ * windows. */
+static inline complex_lane refine_shifts(const lockstep *s, lane_mask chosen, complex_lane shift,
+                                         matrix h, matrix room) {
+    window rows = {lane_max(s->now.low, lane_sub(s->now.high, lane_of(REFINED_ROWS - 1))),
+                   s->now.high};
     lane reach = lane_times(REFINED_ROWS / REAL_EPSILON, s->rounding);
-    complex_lane refined = refine_eigenvalue(block(h, 0, 0, s->last + 1, s->last + 1), rows, shift, reach, room);
+    complex_lane refined =
+        refine_eigenvalue(block(h, 0, 0, s->last + 1, s->last + 1), rows, shift, reach, room);
     return complex_select(chosen, complex_of(refined.re, lane_abs(refined.im)), shift);
 }
 
-/* The shifts are the result and its conjugate: the eigenvalues of the last block, or twice the nearer
- * one if they are real. Two exceptional shifts take turns in a window that has long stood still.
+/* The shifts are the result and its conjugate: the eigenvalues of the last block, or twice the
+ * nearer one if they are real. Two exceptional shifts take turns in a window that has long stood
+ * still.
  *
- * The usual shifts of a cyclic permutation are equally far from all its eigenvalues, and any push breaks that tie.
- * Those of two like oscillators, weakly coupled, stay between the two or wander about them for hundreds
- * of sweeps. There only a shift that is an eigenvalue already will do. */
+ * The usual shifts of a cyclic permutation are equally far from all its eigenvalues, and any push
+ * breaks that tie. Those of two like oscillators, weakly coupled, stay between the two or wander
+ * about them for hundreds of sweeps. There only a shift that is an eigenvalue already will do. */
 static inline complex_lane choose_shifts(const lockstep *s, window_end end, matrix h, matrix room) {
     eigenvalue_pair pair = eigenvalues_2x2(end.a, end.b, end.c, end.d);
     complex_lane shift = complex_of(pair.bottom, pair.imag);
     lane_mask pushed = mask_none(), refined = mask_none();
-    for (int turn = 1; RARELY(mask_any(lane_at_most(lane_of_int(turn * EXCEPTIONAL_PERIOD), s->stalled))); turn++) {
-        lane_mask due = lane_equal(lane_of_int(turn * EXCEPTIONAL_PERIOD), s->stalled);
-        pushed = mask_or(pushed, due);
-        if (turn % 2 == 0) refined = mask_or(refined, due);
+    lane due = lane_of(EXCEPTIONAL_PERIOD);
+    for (int turn = 1; RARELY(mask_any(lane_at_most(due, s->stalled))); turn++) {
+        pushed = mask_or(pushed, lane_equal(due, s->stalled));
+        if (turn % 2 == 0) refined = mask_or(refined, lane_equal(due, s->stalled));
+        due = lane_of_int((turn + 1) * EXCEPTIONAL_PERIOD);
     }
     if (!RARELY(mask_any(pushed))) return shift;
 
@@ -85,7 +91,7 @@ static inline complex_lane choose_shifts(const lockstep *s, window_end end, matr
     return mask_any(refined) ? refine_shifts(s, refined, shift, h, room) : shift;
 }
 
-/* Where a window starts at row k, sets x to a multiple of the first column of
+/* Where a window starts at row k, sets x to a multiple of the first column of the product
  * (H - shift) (H - conj(shift)). */
 static inline void start_bulge(vector x, lane_mask starts, matrix h, int k, complex_lane shift) {
     lane first = lane_sub(real_entry(h, k, k), shift.re);
@@ -95,8 +101,8 @@ static inline void start_bulge(vector x, lane_mask starts, matrix h, int k, comp
     lane inverse = lane_reciprocal(lane_add(lane_add(lane_abs(first), shift.im), lane_abs(lower)));
     lower = lane_mul(lower, inverse);
 
-    lane squares = lane_fma(first, lane_mul(first, inverse),
-                            lane_mul(shift.im, lane_mul(shift.im, inverse)));
+    lane squares =
+        lane_fma(first, lane_mul(first, inverse), lane_mul(shift.im, lane_mul(shift.im, inverse)));
     lane entries[3] = {lane_fma(lower, real_entry(h, k, k + 1), squares),
                        lane_mul(lower, lane_add(first, second)),
                        lane_mul(lower, real_entry(h, k + 2, k + 1))};
@@ -144,12 +150,14 @@ static inline void francis_step(const lockstep *s, int k, complex_lane shift, ma
     reflect_short(r, transposed(corner(z, 0, k)));
 }
 
-/* Makes h block triangular by an orthogonal similarity, which also multiplies z. If z has no rows, only
- * the blocks on the diagonal are right. `room` has HYMAN_PARTS rows, and as many columns as h. Returns where it converged. */
-static inline lane_mask iterate_francis(lane_problem problem, matrix h, matrix z, matrix room, stop_signal *stop) {
- lockstep s = start_lockstep(problem, h.rows, largest_entry(h));
+/* Makes h block triangular by an orthogonal similarity, which also multiplies z. If z has no rows,
+ * only the blocks on the diagonal are right. `room` has HYMAN_PARTS rows, and as many columns as h.
+ * Returns where it converged. */
+static inline lane_mask iterate_francis(lane_problem problem, matrix h, matrix z, matrix room,
+                                        stop_signal *stop) {
+    lockstep s = start_lockstep(problem, h.rows, largest_entry(h));
     vector spare = column(room, 0);
- while (true) {
+    while (true) {
         window_end end = scan_hessenberg(&s, h);
         if (!next_sweep(&s, stop)) return has_converged(&s);
         complex_lane shift = choose_shifts(&s, end, h, room);

@@ -14,13 +14,14 @@
 enum {
     DEFAULT_SWEEPS_PER_ROW = 30,
     DEFAULT_SWEEPS_AT_LEAST = 300,
-    /* Each time that a window has stood still for this many sweeps, an entry may be larger by one rounding error of
- * the whole matrix and still be dropped, up to a limit. */
-PATIENCE = 8,
-MOST_ROUNDING_ERRORS = 4
+    /* Each time that a window has stood still for this many sweeps, an entry may be larger by one
+     * rounding error of the whole matrix and still be dropped, up to a limit. */
+    PATIENCE = 8,
+    MOST_ROUNDING_ERRORS = 4
 };
 
-/* Rows `low` to `high`, both included. With nothing left to do, high is 0 and low is past the end. */
+/* Rows `low` to `high`, both included. With nothing left to do, high is 0 and low is past the
+ * end. */
 typedef struct {
     lane low, high;
 } window;
@@ -31,10 +32,10 @@ typedef struct {
     window found;    /* by the scan, so far */
     lane block_top;  /* where the block that the scan is in began */
 
-    lane tolerance;    /* an entry this small beside its neighbours is negligible */
-    lane noise;        /* and so is one this small, whatever they are */
-    lane rounding;     /* one rounding error of the largest entry */
-    lane stalled;      /* the sweeps since the window last changed */
+    lane tolerance; /* an entry this small beside its neighbours is negligible */
+    lane noise;     /* and so is one this small, whatever they are */
+    lane rounding;  /* one rounding error of the largest entry */
+    lane stalled;   /* the sweeps since the window last changed */
     int sweeps_left;
 } lockstep;
 
@@ -76,15 +77,15 @@ static inline lockstep start_banded_lockstep(lane_problem problem, vector d, vec
     return start_lockstep(problem, d.length, largest);
 }
 
-/* Whether the off-diagonal entry of a tridiagonal or bidiagonal matrix still couples the two diagonal
- * entries beside it. Their geometric mean respects the small values of a graded matrix. */
+/* Whether the off-diagonal entry of a tridiagonal or bidiagonal matrix still couples the two
+ * diagonal entries beside it. Their geometric mean respects the small values of a graded matrix. */
 static inline lane_mask couples(const lockstep *s, lane off_diagonal, lane above, lane below) {
     lane bound = lane_mul(lane_square(s->tolerance), lane_abs(lane_mul(above, below)));
     return lane_less(lane_max(bound, lane_square(s->noise)), lane_square(off_diagonal));
 }
 
-/* Records whether rows k and k + 1 are coupled, and whether their block, as far as it has been seen,
- * needs a sweep. */
+/* Records whether rows k and k + 1 are coupled, and whether their block, as far as it has been
+ * seen, needs a sweep. */
 static inline void note_coupling(lockstep *s, int k, lane_mask coupled, lane_mask unfinished) {
     s->found.low = lane_select(unfinished, s->block_top, s->found.low);
     s->found.high = lane_select(unfinished, lane_of_int(k + 1), s->found.high);
@@ -104,11 +105,14 @@ static inline bool next_sweep(lockstep *s, stop_signal *stop) {
         return false;
     s->sweeps_left--;
 
-    /* Rounding errors, or a bulge that underflows, can keep an entry from ever becoming small beside
-     * its neighbours. Dropping one that is small beside the whole matrix is still backward stable. */
+    /* Rounding errors, or a bulge that underflows, can keep an entry from ever becoming small
+     * beside its neighbours. Dropping one that is small beside the whole matrix is still backward
+     * stable. */
     s->stalled = lane_keep(mask_but(unchanged, has_converged(s)), lane_add(s->stalled, lane_one()));
-    lane impatience = lane_min(lane_times((real)1 / PATIENCE, s->stalled), lane_of(MOST_ROUNDING_ERRORS));
-    lane relaxed = lane_keep(lane_at_most(lane_one(), impatience), lane_mul(impatience, s->rounding));
+    lane impatience =
+        lane_min(lane_times((real)1 / PATIENCE, s->stalled), lane_of(MOST_ROUNDING_ERRORS));
+    lane relaxed =
+        lane_keep(lane_at_most(lane_one(), impatience), lane_mul(impatience, s->rounding));
     s->noise = lane_max(relaxed, lane_of(REAL_ROOT_TINY));
 
     while (!mask_any(lane_at_most(lane_of_int(s->last), s->now.high))) s->last--;
@@ -119,9 +123,9 @@ static inline bool next_sweep(lockstep *s, stop_signal *stop) {
 
 /* What step k of a sweep, the one on rows k and k + 1, is to each problem. */
 typedef struct {
-    lane_mask starts;  /* it brings in the shift */
-    lane_mask chases;  /* it moves the bulge down */
-    lane_mask active;  /* either */
+    lane_mask starts; /* it brings in the shift */
+    lane_mask chases; /* it moves the bulge down */
+    lane_mask active; /* either */
 } sweep_step;
 
 static inline sweep_step step_at(const lockstep *s, int k) {

@@ -26,7 +26,8 @@ static inline void multiply_tile(product p, int top, int left, int rows, int col
                                          read_element(p.b, k * p.n + left + j), sums[i][j]);
 
     for (int i = 0; i < rows; i++)
-        for (int j = 0; j < columns; j++) write_element(p.c, (top + i) * p.n + left + j, element_unify_nan(sums[i][j]));
+        for (int j = 0; j < columns; j++)
+            write_element(p.c, (top + i) * p.n + left + j, element_unify_nan(sums[i][j]));
 }
 
 static inline void multiply_rows(product p, int top, int rows) {

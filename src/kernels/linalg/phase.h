@@ -1,6 +1,6 @@
-/* The convention that makes a unit vector unique: its anchor is real and positive. The anchor is the
- * first component whose modulus is within a factor 1 - sqrt(eps) of the largest, so that rounding
- * does not choose between components that ought to be equal. */
+/* The convention that makes a unit vector unique: its anchor is real and positive. The anchor is
+ * the first component whose modulus is within a factor 1 - sqrt(eps) of the largest, so that
+ * rounding does not choose between components that ought to be equal. */
 #ifndef LANEWISE_KERNELS_LINALG_PHASE_H
 #define LANEWISE_KERNELS_LINALG_PHASE_H
 
@@ -13,15 +13,16 @@ static inline lane fix_sign(vector x) {
     for (int i = 0; i < x.length; i++) largest = lane_max(largest, lane_abs(get_real(x, i)));
     lane enough = lane_times(ANCHOR_SHARE, largest);
     for (int i = x.length - 1; i >= 0; i--)
-        anchor = lane_select(lane_at_most(enough, lane_abs(get_real(x, i))), get_real(x, i), anchor);
+        anchor =
+            lane_select(lane_at_most(enough, lane_abs(get_real(x, i))), get_real(x, i), anchor);
 
     lane factor = lane_times_sign(lane_one(), anchor);
     for (int i = 0; i < x.length; i++) set_real(x, i, lane_mul(get_real(x, i), factor));
     return factor;
 }
 
-/* Multiplies x by the number of modulus 1 that it needs, and returns that. A real vector is one whose
- * imaginary part is empty. */
+/* Multiplies x by the number of modulus 1 that it needs, and returns that. A real vector is one
+ * whose imaginary part is empty. */
 static inline complex_lane fix_phase(complex_vector x) {
     int n = x.im.length;
     if (n == 0) return complex_of(fix_sign(x.re), lane_zero());

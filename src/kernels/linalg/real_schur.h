@@ -1,6 +1,6 @@
 /* Eigenvalues and eigenvectors from a real block triangular form. The 2 x 2 blocks lie in different
- * places in each problem, so one complex rotation G for each block first makes the matrix triangular.
- * After that, every problem takes the same steps. */
+ * places in each problem, so one complex rotation G for each block first makes the matrix
+ * triangular. After that, every problem takes the same steps. */
 #ifndef LANEWISE_KERNELS_LINALG_REAL_SCHUR_H
 #define LANEWISE_KERNELS_LINALG_REAL_SCHUR_H
 
@@ -13,21 +13,25 @@ typedef struct {
     vector sines;
 } block_rotations;
 
-/* Reads the eigenvalues off h. Of two conjugates, the one with the positive imaginary part is first.
- * Unless g is empty, sets the first column of each rotation to an eigenvector of its block. */
+/* Reads the eigenvalues off h. Of two conjugates, the one with the positive imaginary part is
+ * first. Unless g is empty, sets the first column of each rotation to an eigenvector of its
+ * block. */
 static inline void solve_blocks(complex_vector w, block_rotations g, matrix h) {
-    for (int k = 0; k < h.rows; k++) set_complex(w, k, complex_of(real_entry(h, k, k), lane_zero()));
+    for (int k = 0; k < h.rows; k++)
+        set_complex(w, k, complex_of(real_entry(h, k, k), lane_zero()));
     for (int k = 0; k + 1 < h.rows; k++) {
         lane lower = real_entry(h, k + 1, k);
-lane_mask here = mask_not(lane_is_zero(lower));
-eigenvalue_pair pair = eigenvalues_2x2(real_entry(h, k, k), real_entry(h, k, k + 1), lower, real_entry(h, k + 1, k + 1));
+        lane_mask here = mask_not(lane_is_zero(lower));
+        eigenvalue_pair pair = eigenvalues_2x2(real_entry(h, k, k), real_entry(h, k, k + 1), lower,
+                                               real_entry(h, k + 1, k + 1));
         complex_lane first = complex_of(pair.top, pair.imag);
         complex_lane second = complex_of(pair.bottom, lane_neg(pair.imag));
         set_complex(w, k, complex_select(here, first, get_complex(w, k)));
         set_complex(w, k + 1, complex_select(here, second, get_complex(w, k + 1)));
         if (g.sines.length == 0) continue;
 
-        complex_lane lead = complex_of(lane_select(here, pair.lead, lane_one()), lane_keep(here, pair.imag));
+        complex_lane lead =
+            complex_of(lane_select(here, pair.lead, lane_one()), lane_keep(here, pair.imag));
         lane inverse = lane_reciprocal(lane_sqrt(lane_fma(lower, lower, complex_square(lead))));
         set_complex(g.cosines, k, complex_scale(lead, inverse));
         set_real(g.sines, k, lane_mul(lower, inverse));
@@ -42,7 +46,8 @@ static inline void rotate_entries(complex_vector x, int i, complex_vector y, int
     set_complex(y, j, complex_fma(complex_conj(c), second, complex_scale(first, lane_neg(s))));
 }
 
-/* t <- G^H t G, where t starts out as its real part. Only what is above the diagonal is of use after. */
+/* t <- G^H t G, where t starts out as its real part. Only what is above the diagonal is of use
+ * after. */
 static inline void triangularize_blocks(complex_matrix t, block_rotations g) {
     int n = t.re.rows;
     for (int j = 0; j < n; j++)
@@ -68,7 +73,8 @@ static inline void transform_back(complex_vector v, matrix z, block_rotations g,
 
     for (int i = 0; i < z.rows; i++) {
         complex_lane sum = complex_scale(get_complex(x, 0), real_entry(z, i, 0));
-        for (int k = 1; k <= last; k++) sum = complex_add_scaled(get_complex(x, k), real_entry(z, i, k), sum);
+        for (int k = 1; k <= last; k++)
+            sum = complex_add_scaled(get_complex(x, k), real_entry(z, i, k), sum);
         set_complex(v, i, sum);
     }
 }

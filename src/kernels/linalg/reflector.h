@@ -86,8 +86,9 @@ static inline void reflect_from_right(matrix a, vector reflector) {
     reflect_columns(transposed(a), reflector, true, get(reflector, 0));
 }
 
-/* Replaces `count` reflectors, each stored in its column of q from the diagonal down, by the leading
- * columns of their product. Going backwards, each one meets only a corner of what is there. */
+/* Replaces `count` reflectors, each stored in its column of q from the diagonal down, by the
+ * leading columns of their product. Going backwards, each one meets only a corner of what is
+ * there. */
 static inline void expand_reflectors(matrix q, int count, stop_signal *stop) {
     for (int j = count; j < q.columns; j++) {
         clear(column(q, j));

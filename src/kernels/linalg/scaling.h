@@ -14,8 +14,8 @@ typedef struct {
     lane unit; /* the power of two by which the matrix was divided */
 } scaling;
 
-/* Replaces a matrix that has a non-finite entry by zeros. Scales any other so that its largest entry
- * is between `size` and twice that, or as near as one normal factor gets it. */
+/* Replaces a matrix that has a non-finite entry by zeros. Scales any other so that its largest
+ * entry is between `size` and twice that, or as near as one normal factor gets it. */
 static inline scaling screen_and_scale(matrix a, real size) {
     lane_mask finite = mask_all();
     lane largest = lane_zero();

@@ -77,8 +77,7 @@ static inline void svd(lane_problem problem, bool with_vectors, element_argument
     } else {
         u = no_rows(u);
     }
-    lane_mask converged =
-        diagonalize_bidiagonal(problem, d, e, u, v, stop);
+    lane_mask converged = diagonalize_bidiagonal(problem, d, e, u, v, stop);
     order_singular_values(d, u, v, stop);
 
     lane seal = report(out.status, scaled.finite, converged, lane_of_int(STATUS_OK));

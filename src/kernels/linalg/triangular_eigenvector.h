@@ -7,9 +7,10 @@
 /* No component gets larger than this, so that its product with an entry is far from overflow. */
 #define GROWTH_LIMIT (1 / REAL_EPSILON)
 
-/* Sets x[0..j] to the eigenvector for w[j] of the matrix that has w on its diagonal and t above it. The
- * size of its largest component is between 1/2 and 2 GROWTH_LIMIT. */
-static inline void triangular_eigenvector(complex_vector x, complex_matrix t, complex_vector w, int j) {
+/* Sets x[0..j] to the eigenvector for w[j] of the matrix that has w on its diagonal and t above it.
+ * The size of its largest component is between 1/2 and 2 GROWTH_LIMIT. */
+static inline void triangular_eigenvector(complex_vector x, complex_matrix t, complex_vector w,
+                                          int j) {
     complex_lane value = get_complex(w, j);
     /* An eigenvalue that is nearer than this is moved away, which is within its rounding error. */
     lane nearest = lane_max(lane_times(REAL_EPSILON, complex_size(value)), lane_of(REAL_ROOT_TINY));
@@ -20,13 +21,14 @@ static inline void triangular_eigenvector(complex_vector x, complex_matrix t, co
     /* Above row k, x holds the sums t[i][k + 1..j] x[k + 1..j]. */
     for (int k = j - 1; k >= 0; k--) {
         complex_lane gap = complex_sub(value, get_complex(w, k));
-        gap = complex_select(lane_less(complex_size(gap), nearest), complex_of(nearest, lane_zero()),
-                             gap);
+        gap = complex_select(lane_less(complex_size(gap), nearest),
+                             complex_of(nearest, lane_zero()), gap);
         lane size = complex_size(get_complex(x, k));
         lane_mask too_large = lane_less(lane_times(GROWTH_LIMIT, complex_size(gap)), size);
         if (RARELY(mask_any(too_large))) {
             lane shrink = lane_select(too_large, lane_div(complex_size(gap), size), lane_one());
-            for (int i = 0; i <= j; i++) set_complex(x, i, complex_scale(get_complex(x, i), shrink));
+            for (int i = 0; i <= j; i++)
+                set_complex(x, i, complex_scale(get_complex(x, i), shrink));
         }
 
         complex_lane component = complex_mul(get_complex(x, k), complex_reciprocal(gap));

@@ -1,4 +1,5 @@
-/* Hermitian matrices: reduction to real tridiagonal form, and implicit QR with Wilkinson's shift. */
+/* Hermitian matrices: reduction to real tridiagonal form, and implicit QR with Wilkinson's
+ * shift. */
 #ifndef LANEWISE_KERNELS_LINALG_TRIDIAGONAL_H
 #define LANEWISE_KERNELS_LINALG_TRIDIAGONAL_H
 
@@ -20,8 +21,8 @@ static inline void multiply_hermitian(vector y, matrix a, vector x) {
     }
 }
 
-/* a <- H^H a H in the lower triangle. That is a - v w^H - w v^H, where
- * w = tau a v - (|tau|^2 v^H a v / 2) v. */
+/* a <- H^H a H in the lower triangle. That is a - v w^H - w v^H, where w = tau a v - (|tau|^2 v^H a
+ * v / 2) v. */
 static inline void reflect_hermitian(matrix a, vector v, vector w) {
     if (is_identity_everywhere(v)) return;
     int n = a.rows;
@@ -73,12 +74,13 @@ static inline lane scan_tridiagonal(lockstep *s, vector d, vector e) {
 }
 
 /* A rotation keeps the trace of its 2 x 2 block, so each step just moves an amount from d[k + 1] to
- * d[k]. That amount and the newest off-diagonal entry are carried to the next step in registers. The
- * vectors are rotated one step late, while the next rotation waits for its square root. */
+ * d[k]. That amount and the newest off-diagonal entry are carried to the next step in registers.
+ * The vectors are rotated one step late, while the next rotation waits for its square root. */
 static inline void sweep_tridiagonal(const lockstep *s, lane shift, vector d, vector e, matrix q) {
     rotation g = {lane_one(), lane_zero(), lane_zero()};
     lane moved = lane_zero(), carried = lane_zero();
-    /* The shift of a 2 x 2 window is an eigenvalue, and all that its one step leaves is rounding. */
+    /* The shift of a 2 x 2 window is an eigenvalue, and all that its one step leaves is
+     * rounding. */
     lane_mask solved = lane_equal(lane_add(s->now.low, lane_one()), s->now.high);
 
     for (int k = s->first; k < s->last; k++) {
@@ -86,12 +88,12 @@ static inline void sweep_tridiagonal(const lockstep *s, lane shift, vector d, ve
         lane above = lane_sub(get_real(d, k), moved), off_diagonal = get_real(e, k);
         lane bulge = lane_mul(g.sine, off_diagonal), side = lane_mul(g.cosine, off_diagonal);
         rotation previous = g;
- g = make_rotation(at.active, lane_select(at.starts, lane_sub(above, shift), carried),
+        g = make_rotation(at.active, lane_select(at.starts, lane_sub(above, shift), carried),
                           lane_select(at.starts, off_diagonal, bulge));
         if (k > s->first) {
- set_real(e, k - 1, lane_select(at.chases, g.radius, carried));
- rotate_columns(q, k - 1, previous);
- }
+            set_real(e, k - 1, lane_select(at.chases, g.radius, carried));
+            rotate_columns(q, k - 1, previous);
+        }
 
         lane gap = lane_sub(get_real(d, k + 1), above);
         lane mixed = lane_fma(g.cosine, lane_add(side, side), lane_mul(g.sine, gap));
@@ -99,15 +101,16 @@ static inline void sweep_tridiagonal(const lockstep *s, lane shift, vector d, ve
         carried = lane_fma(g.cosine, mixed, lane_neg(side));
         carried = lane_select(mask_and(solved, at.starts), lane_zero(), carried);
         set_real(d, k, lane_add(above, moved));
-        }
- rotate_columns(q, s->last - 1, g);
+    }
+    rotate_columns(q, s->last - 1, g);
     set_real(d, s->last, lane_sub(get_real(d, s->last), moved));
     set_real(e, s->last - 1, carried);
 }
 
 /* Leaves the eigenvalues in d, and multiplies q by the eigenvectors. Returns where it converged. */
-static inline lane_mask diagonalize_tridiagonal(lane_problem problem, vector d, vector e, matrix q, stop_signal *stop) {
- lockstep s = start_banded_lockstep(problem, d, e);
+static inline lane_mask diagonalize_tridiagonal(lane_problem problem, vector d, vector e, matrix q,
+                                                stop_signal *stop) {
+    lockstep s = start_banded_lockstep(problem, d, e);
     while (true) {
         lane shift = scan_tridiagonal(&s, d, e);
         if (!next_sweep(&s, stop)) return has_converged(&s);

@@ -1,0 +1,30 @@
+/* Making arrays. */
+#ifndef LANEWISE_CREATION_H
+#define LANEWISE_CREATION_H
+
+#include "array.h"
+
+/* Numbers written in a formula. Alone they are bool, int64, float64 and complex128; beside an array
+ * they do not widen it, so a float32 array times lw_float(s, 0.5) is float32. */
+LW_API lw_array *lw_bool(lw_scope *s, bool value);
+LW_API lw_array *lw_int(lw_scope *s, int64_t value);
+LW_API lw_array *lw_float(lw_scope *s, double value);
+LW_API lw_array *lw_complex(lw_scope *s, double real, double imag);
+
+LW_API lw_array *lw_zeros(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape);
+LW_API lw_array *lw_ones(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape);
+LW_API lw_array *lw_full(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape,
+                         lw_array *value);
+/* Ones on the diagonal that lies `offset` places above the main one. */
+LW_API lw_array *lw_eye(lw_scope *s, lw_dtype dtype, lw_dim rows, lw_dim columns, int64_t offset);
+/* start, start + step, ... short of stop. The three are scalars with known values. */
+LW_API lw_array *lw_arange(lw_scope *s, lw_dtype dtype, lw_array *start, lw_array *stop,
+                           lw_array *step);
+/* `count` evenly spaced values from one scalar to another. */
+LW_API lw_array *lw_linspace(lw_scope *s, lw_dtype dtype, lw_array *start, lw_array *stop,
+                             lw_dim count, bool endpoint);
+/* The matrices with zeros above (tril) or below (triu) the diagonal at `offset`. */
+LW_API lw_array *lw_tril(lw_scope *s, lw_array *x, int64_t offset);
+LW_API lw_array *lw_triu(lw_scope *s, lw_array *x, int64_t offset);
+
+#endif

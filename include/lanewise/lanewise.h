@@ -1,0 +1,22 @@
+/* Lanewise: write the maths for one small matrix, run it on a million.
+ *
+ * Three rules hold for every call. Arguments are borrowed. What a call returns belongs to the scope
+ * that it was given. After an error, calls on that scope do nothing and return a placeholder that
+ * is safe to pass on, so one look at lw_scope_status can follow any number of calls. */
+#ifndef LANEWISE_LANEWISE_H
+#define LANEWISE_LANEWISE_H
+
+#include "array.h"
+#include "creation.h"
+#include "dlpack.h"
+#include "elementwise.h"
+#include "function.h"
+#include "indexing.h"
+#include "linalg.h"
+#include "manipulation.h"
+#include "reductions.h"
+#include "runtime.h"
+#include "scope.h"
+#include "transforms.h"
+
+#endif

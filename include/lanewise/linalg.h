@@ -1,0 +1,62 @@
+/* Linear algebra on the last two axes; the others are a batch. Integers are decomposed in float64,
+ * and half precision in float32.
+ *
+ * A matrix that fails gets NaN results and a status, and its neighbours are untouched. Vectors have
+ * unit length, and their first component within a factor 1 - sqrt(epsilon) of the largest is real
+ * and positive. */
+#ifndef LANEWISE_LINALG_H
+#define LANEWISE_LINALG_H
+
+#include "array.h"
+
+typedef enum {
+    LW_LINALG_OK,
+    LW_LINALG_NOT_FINITE,
+    LW_LINALG_NO_CONVERGENCE,
+    LW_LINALG_SINGULAR,
+    LW_LINALG_NOT_POSITIVE_DEFINITE,
+    LW_LINALG_NOT_HERMITIAN /* the one status that keeps its results */
+} lw_linalg_status;
+
+typedef enum { LW_HERMITIAN_PART, LW_LOWER_TRIANGLE, LW_UPPER_TRIANGLE } lw_triangle;
+
+/* Set `size` to the size of this struct. Zero means the default in every other field, and so does
+ * a NULL pointer to the whole. */
+typedef struct {
+    size_t size;
+    /* Receives an int32 lw_linalg_status per matrix. Without it, failures give one warning. */
+    lw_array **status;
+    double tolerance;     /* the relative size below which an entry is negligible */
+    int max_sweeps;       /* the most sweeps that one matrix may take */
+    lw_triangle triangle; /* eigh and eigvalsh: what is read */
+    bool skip_balancing;  /* eig and eigvals: do not scale rows and columns first */
+} lw_linalg_options;
+
+typedef struct {
+    lw_array *eigenvalues;
+    lw_array *eigenvectors; /* in columns */
+} lw_eig_result;
+
+typedef struct {
+    lw_array *u, *s, *vh;
+} lw_svd_result;
+
+/* The matrix product, in any dtype. A vector acts as a row on the left and a column on the right.
+ */
+LW_API lw_array *lw_matmul(lw_scope *s, lw_array *a, lw_array *b);
+
+/* Symmetric matrices. Eigenvalues ascend. */
+LW_API lw_eig_result lw_eigh(lw_scope *s, lw_array *a, const lw_linalg_options *options);
+LW_API lw_array *lw_eigvalsh(lw_scope *s, lw_array *a, const lw_linalg_options *options);
+
+/* Square matrices. Results are complex, ascending by real part and then by imaginary part. */
+LW_API lw_eig_result lw_eig(lw_scope *s, lw_array *a, const lw_linalg_options *options);
+LW_API lw_array *lw_eigvals(lw_scope *s, lw_array *a, const lw_linalg_options *options);
+
+/* a = u diag(s) vh, with s descending. With `full_matrices`, u and vh are square. The sign rule
+ * holds for the right vectors. */
+LW_API lw_svd_result lw_svd(lw_scope *s, lw_array *a, bool full_matrices,
+                            const lw_linalg_options *options);
+LW_API lw_array *lw_svdvals(lw_scope *s, lw_array *a, const lw_linalg_options *options);
+
+#endif

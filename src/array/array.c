@@ -1,0 +1,125 @@
+#include "array/array.h"
+
+#include <string.h>
+
+#include "array/buffer.h"
+#include "base/checked.h"
+#include "base/memory.h"
+
+static double static_zero;
+static char static_true = 1;
+static int64_t no_axes[1];
+
+lw_array *const poison = &(lw_array){
+    .dtype = LW_FLOAT64, .data = (char *)&static_zero, .strides = no_axes, .shape = no_axes};
+lw_array *const always_true =
+    &(lw_array){.dtype = LW_BOOL, .data = &static_true, .strides = no_axes, .shape = no_axes};
+
+static void destroy(object *self) {
+    object_release(((lw_array *)self)->owner);
+    memory_free(self);
+}
+
+lw_array *array_new(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape) {
+    lw_array *x = memory_allocate(s, (int64_t)(sizeof *x + 2 * (size_t)rank * sizeof *shape));
+    if (!x) return poison;
+    int64_t *axes = (int64_t *)(x + 1);
+    *x = (lw_array){.dtype = dtype, .rank = rank, .shape = axes, .strides = axes + rank};
+    object_init(&x->header, destroy);
+    shape_copy(x->shape, rank, shape);
+    return scope_adopt(s, &x->header) ? x : poison;
+}
+
+void array_allocate(lw_scope *s, lw_array *x) {
+    if (!array_check_size(s, x)) return;
+    array_set_row_major(x);
+    x->owner = buffer_new(s, array_size(x) * dtype_size(x->dtype), &x->data);
+}
+
+lw_array *array_literal(lw_scope *s, lw_dtype dtype, const void *number) {
+    lw_array *x = array_new(s, dtype, 0, NULL);
+    array_allocate(s, x);
+    if (!scope_ok(s)) return poison;
+    memcpy(x->data, number, (size_t)dtype_size(dtype));
+    x->is_literal = true;
+    return x;
+}
+
+/* Checks */
+
+bool array_check_slowly(lw_scope *s, const char *operation, const lw_array *x) {
+    scope_fail(s, LW_ERROR_VALUE, "%s: an array is %s", operation,
+               x ? "the result of a call that failed" : "NULL");
+    return false;
+}
+
+bool arrays_check(lw_scope *s, const char *operation, int count, lw_array *const *arrays) {
+    for (int i = 0; i < count; i++)
+        if (!array_check(s, operation, arrays ? arrays[i] : NULL)) return false;
+    return scope_ok(s);
+}
+
+bool array_check_concrete(lw_scope *s, const char *operation, const lw_array *x) {
+    if (array_check(s, operation, x) && x->value)
+        scope_fail(s, LW_ERROR_TYPE,
+                   "%s: this %s array of shape %s is being traced, so it has no values. Inside a "
+                   "transformed function use Lanewise's own functions, and lw.where in place of "
+                   "an if",
+                   operation, lw_dtype_name(x->dtype), array_shape_phrase(x).chars);
+    return scope_ok(s);
+}
+
+bool array_check_size(lw_scope *s, const lw_array *x) {
+    int64_t bytes = dtype_size(x->dtype);
+    for (int i = 0; i < x->rank; i++)
+        if (x->shape[i] < 0 || !checked_multiply(bytes, larger(x->shape[i], 1), &bytes)) {
+            scope_fail(s, LW_ERROR_VALUE, "a %s array of shape %s is too large to address",
+                       lw_dtype_name(x->dtype), array_shape_phrase(x).chars);
+            break;
+        }
+    return scope_ok(s);
+}
+
+/* Layout */
+
+int64_t array_size(const lw_array *x) {
+    int64_t size = 1;
+    for (int i = 0; i < x->rank; i++) size *= x->shape[i];
+    return size;
+}
+
+bool array_is_row_major(const lw_array *x) {
+    int64_t expected = dtype_size(x->dtype);
+    bool matches = true;
+    for (int i = x->rank - 1; i >= 0; i--) {
+        matches &= x->shape[i] == 1 || x->strides[i] == expected;
+        expected *= x->shape[i];
+    }
+    return matches || expected == 0;
+}
+
+void array_set_row_major(lw_array *x) {
+    int64_t stride = dtype_size(x->dtype);
+    for (int i = x->rank - 1; i >= 0; i--) {
+        x->strides[i] = stride;
+        stride *= larger(x->shape[i], 1);
+    }
+}
+
+layout broadcast_layout(layout_axis *storage, const lw_array *x, int core_rank, int batch_rank,
+                        const int64_t *batch) {
+    layout l = layout_begin(storage);
+    for (int i = batch_rank - 1; i >= 0; i--)
+        layout_add_outer(&l, batch[i], broadcast_stride(x, core_rank, batch_rank, i));
+    return l;
+}
+
+static const lw_array *or_poison(const lw_array *x) { return x ? x : poison; }
+
+lw_dtype lw_array_dtype(const lw_array *x) { return or_poison(x)->dtype; }
+int lw_array_rank(const lw_array *x) { return or_poison(x)->rank; }
+const lw_dim *lw_array_shape(const lw_array *x) { return or_poison(x)->shape; }
+const void *lw_array_data(const lw_array *x) { return or_poison(x)->data; }
+const int64_t *lw_array_strides(const lw_array *x) {
+    return or_poison(x)->value ? NULL : or_poison(x)->strides;
+}

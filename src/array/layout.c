@@ -1,0 +1,68 @@
+#include "array/layout.h"
+
+#include <string.h>
+
+#include "base/checked.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+void layout_offsets(const layout *l, int64_t first, int64_t count, int64_t *offsets) {
+    cursor c;
+    cursor_seek(&c, l, first);
+    for (int64_t run; count > 0; count -= run, offsets += run) {
+        run = smaller(count, cursor_run(&c));
+        int64_t start = c.offset, stride = l->axes[0].stride;
+        for (int64_t i = 0; i < run; i++) offsets[i] = start + i * stride;
+        cursor_advance(&c, run);
+    }
+}
+
+ALWAYS_INLINE void copy_run(char *restrict to, int64_t to_stride, const char *restrict from,
+                            int64_t from_stride, int64_t count, int size) {
+    enum { WORTH_A_CALL = 8 };
+    if (to_stride == size && from_stride == size && count >= WORTH_A_CALL)
+        memcpy(to, from, (size_t)(count * size));
+    else if (to_stride == size && from_stride == 0)
+        for (int64_t i = 0; i < count; i++) memcpy(to + i * size, from, (size_t)size);
+    else
+        for (int64_t i = 0; i < count; i++)
+            memcpy(to + i * to_stride, from + i * from_stride, (size_t)size);
+}
+
+ALWAYS_INLINE void transfer(const layout *l, char *data, int size, int64_t first, int64_t count,
+                            char *packed, bool gathering) {
+    cursor c;
+    cursor_seek(&c, l, first);
+    int64_t stride = l->axes[0].stride;
+    for (int64_t run; count > 0; count -= run, packed += run * size) {
+        run = smaller(count, cursor_run(&c));
+        if (gathering)
+            copy_run(packed, size, data + c.offset, stride, run, size);
+        else
+            copy_run(data + c.offset, stride, packed, size, run, size);
+        cursor_advance(&c, run);
+    }
+}
+
+/* With the size a constant, each element is one load and one store. */
+ALWAYS_INLINE void transfer_by_size(const layout *l, char *data, int size, int64_t first,
+                                    int64_t count, char *packed, bool gathering) {
+    if (count == 0) return;
+    switch (size) {
+    case 1: transfer(l, data, 1, first, count, packed, gathering); break;
+    case 2: transfer(l, data, 2, first, count, packed, gathering); break;
+    case 4: transfer(l, data, 4, first, count, packed, gathering); break;
+    case 8: transfer(l, data, 8, first, count, packed, gathering); break;
+    default: transfer(l, data, 16, first, count, packed, gathering); break;
+    }
+}
+
+void layout_gather(const layout *l, const char *data, int size, int64_t first, int64_t count,
+                   char *packed) {
+    transfer_by_size(l, (char *)data, size, first, count, packed, true);
+}
+
+void layout_scatter(const layout *l, char *data, int size, int64_t first, int64_t count,
+                    const char *packed) {
+    transfer_by_size(l, data, size, first, count, (char *)packed, false);
+}

@@ -1,0 +1,12 @@
+/* Public option structs begin with their own size, so that they can grow. */
+#ifndef LANEWISE_BASE_OPTIONS_H
+#define LANEWISE_BASE_OPTIONS_H
+
+#include "lanewise/scope.h"
+
+/* Fills `options`, of `size` bytes, from the caller's struct, which may be NULL, older and shorter,
+ * or newer and longer. Missing fields are zero. Returns whether the scope is still good. */
+bool options_read(lw_scope *s, const char *operation, const void *given, void *options,
+                  size_t size);
+
+#endif

@@ -1,0 +1,53 @@
+/* Work that only moves, converts or numbers elements. */
+#include "base/float_mode.h"
+#include "base/parallel.h"
+#include "devices/cpu/cpu.h"
+#include "devices/cpu/run.h"
+
+void cpu_copy(lw_scope *s, lw_array *source, lw_array *destination) {
+    region copy;
+    region_init(s, &copy, 1, 1);
+    if (scope_ok(s)) {
+        copy.inputs[0] = region_slot(s, &copy, source->dtype, 0, NULL);
+        copy.outputs[0] = region_slot(s, &copy, source->dtype, 0, NULL);
+        region_convert(s, &copy, copy.inputs[0], copy.outputs[0]);
+    }
+    cpu_run(s, &copy, &source, &destination);
+    region_destroy(&copy);
+}
+
+void cpu_convert_number(lw_dtype from, const void *number, lw_dtype to, void *result) {
+    uint64_t mode = float_mode_enter();
+    scalar_isa.loops[to]->convert_from[from](result, (void *[]){(void *)number}, 1);
+    float_mode_leave(mode);
+}
+
+void run_concat(lw_scope *s, const cpu_job *job) {
+    const lw_array *whole = job->outputs[0];
+    int axis = job->batch_rank;
+    int64_t shape[LW_MAX_RANK];
+    shape_copy(shape, whole->rank, whole->shape);
+    lw_array part = {.dtype = whole->dtype,
+                     .rank = whole->rank,
+                     .data = whole->data,
+                     .strides = whole->strides,
+                     .shape = shape};
+    for (int i = 0; i < job->region->input_count; i++) {
+        shape[axis] = job->region->inputs[i]->shape[0];
+        if (shape[axis] > 0) cpu_copy(s, job->inputs[i], &part);
+        part.data += shape[axis] * whole->strides[axis];
+    }
+}
+
+static void number_range(const void *context, int64_t begin, int64_t end, worker *self) {
+    (void)self;
+    int64_t *numbers = (int64_t *)((const lw_array *)context)->data;
+    for (int64_t i = begin; i < end; i++) numbers[i] = i;
+}
+
+void run_iota(lw_scope *s, const cpu_job *job) {
+    parallel_run(s, &(parallel_loop){.count = job->region->outputs[0]->rows,
+                                     .unit_nanoseconds = 0.2,
+                                     .run = number_range,
+                                     .context = job->outputs[0]});
+}

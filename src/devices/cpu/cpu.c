@@ -1,0 +1,39 @@
+#include "devices/cpu/cpu.h"
+
+#include "devices/cpu/run.h"
+
+port job_port(lw_scope *s, const cpu_job *job, const lw_array *x, int core_rank) {
+    layout_axis *axes =
+        arena_allocate(s, job->memory, job->batch_rank + core_rank + 2, sizeof *axes);
+    if (!axes) return (port){0};
+    layout items = broadcast_layout(axes, x, core_rank, job->batch_rank, job->batch_shape);
+    int first = x->rank - core_rank;
+    layout core = layout_of(axes + items.rank, core_rank, x->shape + first, x->strides + first);
+    return port_new(s, job->memory, job->isa->pack, x->data, dtype_size(x->dtype), items, core);
+}
+
+void cpu_run(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *const *outputs) {
+    const instruction_set *isa = isa_current(s);
+    if (!scope_ok(s)) return;
+    arena memory;
+    arena_init(&memory);
+    cpu_job job = {isa,
+                   r,
+                   r->steps,
+                   inputs,
+                   outputs,
+                   outputs[0]->rank - r->outputs[0]->rank,
+                   outputs[0]->shape,
+                   1,
+                   &memory};
+    for (int i = 0; i < job.batch_rank; i++) job.item_count *= job.batch_shape[i];
+
+    switch (r->steps->kind) {
+    case STEP_PRODUCT: run_product(s, &job); break;
+    case STEP_REDUCE: run_reduce(s, &job); break;
+    case STEP_CONCAT: run_concat(s, &job); break;
+    case STEP_IOTA: run_iota(s, &job); break;
+    default: run_tiles(s, &job); break;
+    }
+    arena_destroy(&memory);
+}

@@ -1,0 +1,33 @@
+/* One run of a region on the CPU, and the ways to carry it out. */
+#ifndef LANEWISE_DEVICES_CPU_RUN_H
+#define LANEWISE_DEVICES_CPU_RUN_H
+
+#include "devices/cpu/isa.h"
+#include "devices/cpu/port.h"
+#include "region/region.h"
+
+typedef struct {
+    const instruction_set *isa;
+    const region *region;
+    const region_step *steps; /* the region's, or what the device has put in their place */
+    lw_array *const *inputs;
+    lw_array *const *outputs;
+    int batch_rank;
+    const int64_t *batch_shape;
+    int64_t item_count;
+    arena *memory; /* for the plan */
+} cpu_job;
+
+/* Packs a tile of the batch, runs every step on it in cache, and unpacks it. */
+void run_tiles(lw_scope *s, const cpu_job *job);
+
+/* One for each whole-array step. */
+void run_product(lw_scope *s, const cpu_job *job);
+void run_reduce(lw_scope *s, const cpu_job *job);
+void run_concat(lw_scope *s, const cpu_job *job);
+void run_iota(lw_scope *s, const cpu_job *job);
+
+/* An array of the job, seen as its batch of items. */
+port job_port(lw_scope *s, const cpu_job *job, const lw_array *x, int core_rank);
+
+#endif

@@ -1,0 +1,144 @@
+#include "devices/cpu/tile_plan.h"
+
+#include "base/block.h"
+#include "base/checked.h"
+#include "devices/cpu/vector_math.h"
+#include "lanewise/runtime.h"
+
+enum {
+    TILE_BYTES = 16 << 10, /* half of a small first-level cache */
+    LARGEST_TILE = 2048,
+    BIT_FOR_BIT_SIZE = 16, /* up to here, the batch must have no say in the choice of kernel */
+    LARGEST_GROUP_BYTES = 64 << 20,
+    SLOW_SIZE = 48
+};
+
+static int64_t largest_side(const lane_problem *problem) { return larger(problem->m, problem->n); }
+
+/* A group of lanes costs the same however few are in use, and its matrices must share the cache.
+ * So a few large matrices go one at a time. */
+static const lane_table *choose_lanes(const cpu_job *job, const region_step *lanes) {
+    lw_dtype dtype = lanes->slots[0]->dtype;
+    const lane_table *wide = job->isa->lanes[dtype];
+    if (lanes->kernel == LANE_MATMUL || largest_side(lanes->problem) <= BIT_FOR_BIT_SIZE)
+        return wide;
+    int64_t item_bytes = 0;
+    for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
+        item_bytes += lanes->slots[i]->rows * dtype_size(dtype);
+    bool too_few = job->item_count <= (int64_t)lw_get_num_threads() * larger(1, wide->width / 16);
+    bool too_large = item_bytes > LARGEST_GROUP_BYTES / wide->width;
+    return too_few || too_large ? scalar_isa.lanes[dtype] : wide;
+}
+
+static double group_nanoseconds(const region_step *lanes) {
+    double m = lanes->problem->m, n = lanes->problem->n;
+    if (lanes->kernel == LANE_MATMUL) return 0.3 * m * n * lanes->problem->depth;
+    return 300 + 6 * m * n * (double)largest_side(lanes->problem);
+}
+
+/* Returns the bytes of scratch that the kernel needs. */
+static int64_t plan_lanes(lw_scope *s, tile_plan *plan, planned_step *planned) {
+    const region_step *lanes = planned->step;
+    const lane_table *table = planned->lanes = choose_lanes(plan->job, lanes);
+    int64_t longest = 0, scratch = 0;
+    for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
+        longest = larger(longest, lanes->slots[i]->rows);
+    if (longest <= INT32_MAX)
+        scratch = (int64_t)table->kernels[lanes->kernel].scratch_size(lanes->problem);
+    if (larger(longest, scratch) > INT32_MAX)
+        scope_fail(s, LW_ERROR_VALUE, "a matrix of %d by %d is too large for the lane kernels",
+                   lanes->problem->m, lanes->problem->n);
+    plan->group_size = larger(plan->group_size, table->width);
+    plan->item_nanoseconds += group_nanoseconds(lanes) / table->width;
+    plan->has_slow_kernel |= largest_side(lanes->problem) >= SLOW_SIZE;
+    return scope_ok(s) ? scratch * table->width * dtype_size(lanes->slots[0]->dtype) : 0;
+}
+
+static void plan_loop(tile_plan *plan, planned_step *planned) {
+    const region_step *map = planned->step;
+    const instruction_set *isa = plan->job->isa;
+    /* The last operand has the dtype that the operation works in: where's first is its condition.
+     */
+    const slot *operand = map->slots[map->input_count - 1], *result = map->slots[map->input_count];
+    if (map->kind == STEP_CONVERT) {
+        planned->loop = isa->loops[result->dtype]->convert_from[operand->dtype];
+        return;
+    }
+    planned->loop = isa->loops[operand->dtype]->map[map->op];
+    if (!is_elementary(map->op)) return;
+    planned->vectors = vector_math_find(isa, operand->dtype, map->op, plan->job->item_count);
+    plan->item_nanoseconds += (planned->vectors ? 0.5 : 10) * (double)result->rows;
+}
+
+static int64_t plan_steps(lw_scope *s, tile_plan *plan) {
+    for (const region_step *each = plan->job->steps; each; each = each->next) plan->step_count++;
+    planned_step *planned = plan->steps =
+        arena_allocate(s, plan->job->memory, plan->step_count, sizeof *planned);
+    int64_t kernel_scratch = 0;
+    for (const region_step *each = plan->job->steps; each && scope_ok(s);
+         each = each->next, planned++) {
+        *planned = (planned_step){.step = each};
+        if (each->kind == STEP_LANES)
+            kernel_scratch = larger(kernel_scratch, plan_lanes(s, plan, planned));
+        else
+            plan_loop(plan, planned);
+    }
+    return kernel_scratch;
+}
+
+/* Returns the most items that the ports can move at once. */
+static int64_t open_ports(lw_scope *s, tile_plan *plan) {
+    const cpu_job *job = plan->job;
+    const region *r = job->region;
+    int count = r->input_count + r->output_count;
+    plan->ports = arena_allocate(s, job->memory, count, sizeof(port));
+    int64_t limit = LARGEST_TILE;
+    for (int i = 0; i < count && scope_ok(s); i++) {
+        int output = i - r->input_count;
+        plan->ports[i] = output < 0
+                             ? job_port(s, job, job->inputs[i], r->inputs[i]->rank)
+                             : job_port(s, job, job->outputs[output], r->outputs[output]->rank);
+        if (!plan->ports[i].moves_by_row) limit = TRANSPOSED_PITCH_LIMIT;
+    }
+    return limit;
+}
+
+static int64_t slot_bytes(const slot *value) {
+    return saturating_multiply(value->rows, dtype_size(value->dtype));
+}
+
+static int64_t aligned(int64_t bytes) {
+    return saturating_add(bytes, BLOCK_ALIGNMENT - 1) & -(int64_t)BLOCK_ALIGNMENT;
+}
+
+static void lay_out_tile(tile_plan *plan, int64_t port_limit, int64_t kernel_scratch) {
+    const region *r = plan->job->region;
+    int64_t item_bytes = 1;
+    for (const slot *each = r->slots; each; each = each->next)
+        item_bytes = saturating_add(item_bytes, slot_bytes(each));
+    plan->item_nanoseconds += 0.02 * (double)item_bytes;
+
+    /* A power of two keeps tiles aligned, and is a multiple of every smaller group. */
+    int64_t size = plan->group_size;
+    int64_t wanted = smaller(plan->job->item_count, port_limit);
+    while (size < wanted && saturating_multiply(size, item_bytes) <= TILE_BYTES * 2 / 3) size *= 2;
+    plan->tile_size = size;
+
+    int64_t offset =
+        aligned((int64_t)(sizeof(tile_state) + (size_t)r->slot_count * sizeof(char *)));
+    for (const slot *each = r->slots; each; each = each->next) {
+        plan->slot_offsets[each->number] = offset;
+        offset = aligned(saturating_add(offset, saturating_multiply(slot_bytes(each), size)));
+    }
+    plan->kernel_offset = offset;
+    plan->scratch_size = saturating_add(offset, kernel_scratch);
+}
+
+bool tile_plan_make(lw_scope *s, const cpu_job *job, tile_plan *plan) {
+    *plan = (tile_plan){.job = job, .group_size = 1};
+    int64_t kernel_scratch = plan_steps(s, plan), port_limit = open_ports(s, plan);
+    plan->slot_offsets = arena_allocate(s, job->memory, job->region->slot_count, sizeof(int64_t));
+    if (!plan->slot_offsets) return false;
+    lay_out_tile(plan, port_limit, kernel_scratch);
+    return true;
+}

@@ -1,0 +1,13 @@
+/* The two halves of applying a primitive, for the passes that need one alone. */
+#ifndef LANEWISE_GRAPH_DISPATCH_H
+#define LANEWISE_GRAPH_DISPATCH_H
+
+#include "graph/primitive.h"
+
+/* Finds the call's batch and declares its results, which get no contents yet. */
+bool call_infer(lw_scope *s, call *c);
+
+/* Computes the declared results from concrete operands. */
+void call_execute(lw_scope *s, const call *c);
+
+#endif

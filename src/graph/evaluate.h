@@ -1,0 +1,21 @@
+/* Walking a graph with arrays in place of its values. Nodes are applied through the ordinary
+ * vocabulary, so they run at once on concrete arrays and are recorded again on traced ones. */
+#ifndef LANEWISE_GRAPH_EVALUATE_H
+#define LANEWISE_GRAPH_EVALUATE_H
+
+#include "graph/graph.h"
+
+/* What a pass does with one node: it sets `results` from the arrays of the operands, which it may
+ * overwrite. */
+typedef void (*node_rule)(lw_scope *s, const node *n, lw_array **operands, lw_array **results,
+                          void *context);
+
+/* Skips the nodes that no output or effect needs, and frees each array after its last use. */
+void graph_interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs,
+                     node_rule rule, void *context);
+
+/* Runs the graph itself. A symbol takes its value from an input axis whose size is just that
+ * symbol; every other size, and every dtype, is checked. */
+void graph_run(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs);
+
+#endif

@@ -1,0 +1,58 @@
+/* Running one call at once: as a view, as an effect, or as a region of its own. */
+#include "devices/cpu/cpu.h"
+#include "graph/dispatch.h"
+
+static slot *core_slot(lw_scope *s, region *r, const lw_array *x, int core_rank) {
+    return region_slot(s, r, x->dtype, core_rank, x->shape + x->rank - core_rank);
+}
+
+static void run_region(lw_scope *s, const call *c) {
+    const primitive *p = c->primitive;
+    bool all_empty = true;
+    for (int i = 0; i < p->result_count; i++) {
+        array_allocate(s, c->results[i]);
+        if (!scope_ok(s)) return;
+        all_empty &= array_size(c->results[i]) == 0;
+    }
+    if (all_empty) return;
+
+    region r;
+    region_init(s, &r, c->operand_count, p->result_count);
+    for (int i = 0; i < c->operand_count && scope_ok(s); i++)
+        r.inputs[i] = core_slot(s, &r, c->operands[i], core_rank_of(p, c->attributes, i));
+    for (int i = 0; i < p->result_count && scope_ok(s); i++)
+        r.outputs[i] = core_slot(s, &r, c->results[i], c->results[i]->rank - c->batch_rank);
+    if (scope_ok(s)) p->lower(s, c, &r);
+    cpu_run(s, &r, c->operands, c->results);
+    region_destroy(&r);
+}
+
+static bool try_view(const call *c, const lw_array *operand) {
+    lw_array *result = c->results[0];
+    result->data = operand->data;
+    shape_copy(result->strides, c->batch_rank, operand->strides);
+    if (array_size(result) == 0)
+        array_set_row_major(result);
+    else if (!c->primitive->view(c, operand, result))
+        return false;
+    result->owner = object_retain(operand->owner);
+    return true;
+}
+
+static void make_view(lw_scope *s, const call *c) {
+    lw_array *operand = c->operands[0];
+    if (!array_check_size(s, c->results[0]) || try_view(c, operand)) return;
+    lw_array *copy = array_new(s, operand->dtype, operand->rank, operand->shape);
+    array_allocate(s, copy);
+    cpu_copy(s, operand, copy);
+    if (scope_ok(s)) try_view(c, copy);
+}
+
+void call_execute(lw_scope *s, const call *c) {
+    if (c->primitive->lower)
+        run_region(s, c);
+    else if (c->primitive->view)
+        make_view(s, c);
+    else
+        c->primitive->perform(s, c);
+}

@@ -1,0 +1,71 @@
+/* A graph is a list of nodes in the order in which they were traced, which is an order in which
+ * they can run. Passes walk that list, and never recurse. */
+#ifndef LANEWISE_GRAPH_GRAPH_H
+#define LANEWISE_GRAPH_GRAPH_H
+
+#include "graph/primitive.h"
+
+typedef struct value {
+    lw_dtype dtype;
+    int rank;
+    const lw_dim *shape;
+    int64_t number; /* from 0 within its graph, for a pass's tables */
+} value;
+
+typedef struct node {
+    const primitive *primitive;
+    const void *attributes;
+    int operand_count, result_count;
+    value **operands;
+    value *results;
+    struct node *previous, *next;
+} node;
+
+/* An array from outside the graph, concrete or of an outer trace, that serves as an extra input. */
+typedef struct capture {
+    value value;
+    lw_array *array; /* holds a reference */
+    struct capture *next;
+} capture;
+
+typedef enum {
+    TRACE_DEPENDENTS, /* records what depends on its inputs; the rest happens outside it */
+    TRACE_EVERYTHING
+} trace_mode;
+
+typedef struct graph {
+    object header;
+    int input_count, output_count;
+    value *inputs;
+    value **outputs;
+    capture *captures;
+    node *first, *last;
+    int64_t value_count;
+
+    /* While it is being traced. */
+    const char *transform; /* who traces it, for messages */
+    trace_mode mode;
+    struct graph *outer;
+
+    arena memory;
+} graph;
+
+/* An empty graph that belongs to the scope, or NULL. */
+graph *graph_new(lw_scope *s);
+
+/* Each of these numbers new values, with the dtypes and shapes of the arrays given. */
+void graph_set_inputs(lw_scope *s, graph *g, int count, lw_array *const *like);
+value *graph_capture(lw_scope *s, graph *g, lw_array *x);
+/* The caller fills in the node's operands. */
+node *graph_append(lw_scope *s, graph *g, const call *c);
+/* Takes a node out of the list. Its memory stays with the graph. */
+void graph_unlink(graph *g, node *n);
+
+/* The graph as text, which belongs to the scope. */
+const char *graph_print(lw_scope *s, const graph *g);
+
+/* Checks that each value is made once and before its uses, and that each node's results are what
+ * its shape rule declares. */
+void graph_verify(lw_scope *s, const graph *g);
+
+#endif

@@ -1,0 +1,89 @@
+/* A primitive is one constant descriptor, beside its rules. Passes follow descriptor pointers and
+ * never switch on an operation.
+ *
+ * Every primitive acts on the last few axes of each operand, its core, and its attributes speak of
+ * the core alone. The axes before it are batch axes, which broadcast among the operands as in NumPy
+ * and lead every result. That is all that vmap needs to know. */
+#ifndef LANEWISE_GRAPH_PRIMITIVE_H
+#define LANEWISE_GRAPH_PRIMITIVE_H
+
+#include "graph/attributes.h"
+#include "region/region.h"
+
+typedef struct primitive primitive;
+
+/* One use of a primitive, as its rules see it. */
+typedef struct {
+    const primitive *primitive;
+    const void *attributes;
+    int operand_count;
+    lw_array *const *operands;
+    lw_array **results;
+    int batch_rank;
+    lw_dim batch[LW_MAX_RANK];
+} call;
+
+typedef enum {
+    /* It is never dropped, merged or reordered. Its first operand is a bool that says for which
+     * items it happens. */
+    HAS_EFFECT = 1,
+    /* Nothing depends on when it happens, so work that is done in pieces may save it for the end.
+     */
+    CAN_WAIT = 2
+} primitive_flags;
+
+enum { ANY_COUNT = -1 };
+
+struct primitive {
+    const char *name;
+    int operand_count; /* or ANY_COUNT */
+    int result_count;
+    primitive_flags flags;
+    attribute_schema attributes;
+    const void *variant; /* tells the members of a family apart, to the rules that they share */
+
+    int core_rank; /* of every operand, unless the next rule is given */
+    int (*core_rank_of)(const void *attributes, int operand);
+
+    /* Checks the operands' dtypes and cores, and calls declare_result for each result. It sees
+     * traced operands and symbolic sizes, and must not look at values. */
+    void (*shape)(lw_scope *s, call *c);
+
+    /* One of these three computes it, from concrete operands. */
+    /* Emits the steps from the region's inputs to its outputs. */
+    void (*lower)(lw_scope *s, const call *c, region *r);
+    /* Sets the core strides of a result that shares the operand's memory, and may move its data.
+     * It returns false if strides cannot express it, and is then given a row-major copy. */
+    bool (*view)(const call *c, const lw_array *operand, lw_array *result);
+    /* Works on the host: it carries out an effect, or allocates and fills the results itself. */
+    void (*perform)(lw_scope *s, const call *c);
+};
+
+static inline int core_rank_of(const primitive *p, const void *attributes, int operand) {
+    return p->core_rank_of ? p->core_rank_of(attributes, operand) : p->core_rank;
+}
+
+/* For shape rules. */
+static inline const lw_dim *core_shape(const call *c, int operand) {
+    const lw_array *x = c->operands[operand];
+    return x->shape + x->rank - core_rank_of(c->primitive, c->attributes, operand);
+}
+void declare_result(lw_scope *s, call *c, int index, lw_dtype dtype, int core_rank,
+                    const lw_dim *core);
+/* Whether the operands from `first` on share one dtype, of one of `kinds`. */
+bool require_dtypes(lw_scope *s, const call *c, int first, dtype_kinds kinds);
+
+/* Records the primitive in the trace that it belongs to, or else runs it. After an error every
+ * result is poison. */
+void apply_into(lw_scope *s, const primitive *p, const void *attributes, int operand_count,
+                lw_array *const *operands, lw_array **results);
+
+/* The same, for a primitive with a fixed number of operands and at most one result. */
+static inline lw_array *apply(lw_scope *s, const primitive *p, const void *attributes,
+                              lw_array *const *operands) {
+    lw_array *result = poison;
+    apply_into(s, p, attributes, p->operand_count, operands, &result);
+    return result;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* Requirements on sizes. One that is proved costs nothing, and one that symbols leave open becomes
+ * a check in the graph. */
+#ifndef LANEWISE_GRAPH_SIZES_H
+#define LANEWISE_GRAPH_SIZES_H
+
+#include "graph/primitive.h"
+
+extern const primitive check_sizes_primitive;
+
+bool require_symbolic(lw_scope *s, const char *operation, lw_dim a, dim_relation relation,
+                      lw_dim b);
+
+/* Returns false if the relation cannot hold, and leaves the caller to say why. */
+static inline bool require(lw_scope *s, const char *operation, lw_dim a, dim_relation relation,
+                           lw_dim b) {
+    if (a == b) return true;
+    if (dim_is_symbolic(a) || dim_is_symbolic(b))
+        return require_symbolic(s, operation, a, relation, b);
+    return relation == DIM_AT_MOST && a < b;
+}
+
+/* Widens `shape`, which has room for any rank, to hold `other` too, by NumPy's rule. Only the
+ * constant 1 stretches. Returns false if they do not fit. */
+bool broadcast_into(lw_scope *s, const char *operation, int *rank, lw_dim *shape, int other_rank,
+                    const lw_dim *other);
+
+#endif

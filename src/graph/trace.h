@@ -1,0 +1,23 @@
+/* Tracing: running a function on arrays without values, to record its graph. Each thread has a
+ * stack of traces. A traced array keeps its graph alive, so one that escapes gives an error and
+ * never a dangling pointer. */
+#ifndef LANEWISE_GRAPH_TRACE_H
+#define LANEWISE_GRAPH_TRACE_H
+
+#include "graph/graph.h"
+
+/* Opens a trace, and makes `inputs`, which come fresh from array_new, its traced inputs. It returns
+ * NULL on error. Either way, trace_end must follow. */
+graph *trace_begin(lw_scope *s, const char *transform, trace_mode mode, int input_count,
+                   lw_array *const *inputs);
+/* Closes it, also after an error. */
+void trace_end(lw_scope *s, graph *g, int output_count, lw_array *const *outputs);
+
+/* Where an operation on these operands is recorded: the innermost trace that one of them belongs to
+ * or that records everything. NULL means that it runs at once. */
+graph *trace_for(lw_scope *s, const char *operation, int count, lw_array *const *operands);
+
+/* Appends the call, and makes its results traced. */
+void trace_record(lw_scope *s, graph *g, const call *c);
+
+#endif

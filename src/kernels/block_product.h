@@ -1,0 +1,23 @@
+/* The innermost block of a large product. Its sums fill half of the vector registers. */
+
+enum { BLOCK_ROWS = VECTOR_REGISTERS / 4, BLOCK_COLUMNS = 2 * VECTOR_BYTES / (int)sizeof(scalar) };
+
+static void multiply_block(const product_block *block) {
+    const scalar *a = block->a, *b = block->b;
+    scalar sums[BLOCK_ROWS][BLOCK_COLUMNS] = {{0}};
+    for (int64_t k = 0; k < block->depth; k++, a += block->a_pitch, b += BLOCK_COLUMNS) {
+#pragma GCC unroll 8
+        for (int i = 0; i < BLOCK_ROWS; i++) {
+#pragma GCC unroll 1 /* left as a loop, so that it is the one to be vectorised */
+            for (int j = 0; j < BLOCK_COLUMNS; j++)
+                sums[i][j] = scalar_multiply_add(a[i], b[j], sums[i][j]);
+        }
+    }
+    for (int i = 0; i < BLOCK_ROWS; i++) {
+        scalar *c = (scalar *)block->c + i * block->c_pitch;
+        if (block->adds)
+            loop_OP_ADD(c, (void *[]){c, sums[i]}, BLOCK_COLUMNS);
+        else
+            memcpy(c, sums[i], sizeof sums[i]);
+    }
+}

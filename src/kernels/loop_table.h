@@ -1,0 +1,32 @@
+/* The loops over adjacent elements, for one dtype and instruction set. */
+#ifndef LANEWISE_KERNELS_LOOP_TABLE_H
+#define LANEWISE_KERNELS_LOOP_TABLE_H
+
+#include "array/dtype.h"
+#include "kernels/scalar_op.h"
+
+/* The result may be one of the operands, but must not overlap one in any other way. */
+typedef void (*map_loop)(void *result, void *const *operands, int64_t count);
+
+/* A function of whole vectors from the system's library, whose true type only the table knows. */
+typedef void (*vector_function)(void);
+
+/* One block of a large product: c[i][j] gets the sum over k, ascending, of a[k][i] b[k][j]. */
+typedef struct {
+    const void *a, *b; /* b has rows of exactly `product_columns` */
+    void *c;
+    int64_t depth, a_pitch, c_pitch;
+    bool adds; /* to what c holds, rather than replacing it */
+} product_block;
+
+typedef struct {
+    map_loop map[OP_COUNT];             /* NULL where the dtype lacks the operation */
+    map_loop convert_from[DTYPE_COUNT]; /* NULL from complex to real */
+    /* Like a map_loop, for a function of one or two vectors. Only float32 and float64 have it. */
+    void (*map_vectors)(vector_function f, int arity, void *result, void *const *operands,
+                        int64_t count);
+    int product_rows, product_columns;
+    void (*product)(const product_block *block);
+} loop_table;
+
+#endif

@@ -1,0 +1,49 @@
+/* Choosing between elements. */
+#include "ops/elementwise.h"
+
+static void where_shape(lw_scope *s, call *c) {
+    if (dtype_check(s, "where", c->operands[0]->dtype, KIND_BOOL) &&
+        require_dtypes(s, c, 1, KINDS_ALL))
+        declare_result(s, c, 0, c->operands[1]->dtype, 0, NULL);
+}
+
+static void where_lower(lw_scope *s, const call *c, region *r) {
+    (void)c;
+    region_map(s, r, OP_WHERE, 3, r->inputs, r->outputs[0]);
+}
+
+const primitive where_primitive = {
+    .name = "where",
+    .operand_count = 3,
+    .result_count = 1,
+    .shape = where_shape,
+    .lower = where_lower,
+};
+
+lw_array *lw_where(lw_scope *s, lw_array *condition, lw_array *x, lw_array *y) {
+    lw_array *operands[] = {condition, x, y};
+    if (!arrays_check(s, "where", 3, operands)) return poison;
+    lw_dtype dtype = common_dtype(2, operands + 1);
+    for (int i = 0; i < 3; i++)
+        operands[i] = promote(s, "where", operands[i], i == 0 ? LW_BOOL : dtype);
+    return apply(s, &where_primitive, NULL, operands);
+}
+
+const primitive maximum_primitive = {
+    ELEMENTWISE("maximum", 2, OP_MAXIMUM, KINDS_ORDERED, GIVES_SAME)};
+lw_array *lw_maximum(lw_scope *s, lw_array *x, lw_array *y) {
+    return binary(s, &maximum_primitive, x, y);
+}
+
+const primitive minimum_primitive = {
+    ELEMENTWISE("minimum", 2, OP_MINIMUM, KINDS_ORDERED, GIVES_SAME)};
+lw_array *lw_minimum(lw_scope *s, lw_array *x, lw_array *y) {
+    return binary(s, &minimum_primitive, x, y);
+}
+
+lw_array *lw_clip(lw_scope *s, lw_array *x, lw_array *low, lw_array *high) {
+    if (!array_check(s, "clip", x) || !dtype_check(s, "clip", x->dtype, KINDS_ORDERED))
+        return poison;
+    lw_array *raised = low ? lw_maximum(s, x, low) : array_hold(s, x);
+    return high ? lw_minimum(s, raised, high) : raised;
+}

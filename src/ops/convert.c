@@ -1,0 +1,110 @@
+/* Changing dtype, on request and by promotion. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "devices/cpu/cpu.h"
+#include "ops/ops.h"
+
+typedef struct {
+    lw_dtype dtype;
+} convert_attributes;
+
+static void convert_shape(lw_scope *s, call *c) {
+    lw_dtype from = c->operands[0]->dtype, to = ((const convert_attributes *)c->attributes)->dtype;
+    if (!dtype_check(s, "astype", to, KINDS_ALL)) return;
+    if (dtype_is(from, KIND_COMPLEX) && !dtype_is(to, KIND_COMPLEX))
+        scope_fail(s, LW_ERROR_TYPE,
+                   "astype: converting %s to %s would drop the imaginary part; take real() first",
+                   lw_dtype_name(from), lw_dtype_name(to));
+    declare_result(s, c, 0, to, 0, NULL);
+}
+
+static void convert_lower(lw_scope *s, const call *c, region *r) {
+    (void)c;
+    region_convert(s, r, r->inputs[0], r->outputs[0]);
+}
+
+const primitive convert_primitive = {
+    .name = "convert",
+    .operand_count = 1,
+    .result_count = 1,
+    .attributes = SCHEMA(convert_attributes, FIELD(convert_attributes, dtype, FIELD_DTYPE)),
+    .shape = convert_shape,
+    .lower = convert_lower,
+};
+
+static lw_array *convert(lw_scope *s, lw_array *x, lw_dtype dtype) {
+    return apply(s, &convert_primitive, &(convert_attributes){dtype}, &x);
+}
+
+/* A literal is converted on the spot, so that a trace records no node for it. */
+static lw_array *convert_literal(lw_scope *s, const lw_array *x, lw_dtype dtype) {
+    lw_array *result = array_new(s, dtype, 0, NULL);
+    array_allocate(s, result);
+    if (!scope_ok(s)) return poison;
+    cpu_convert_number(x->dtype, x->data, dtype, result->data);
+    return result;
+}
+
+lw_array *lw_astype(lw_scope *s, lw_array *x, lw_dtype dtype) {
+    if (!array_check(s, "astype", x) || !dtype_check(s, "astype", dtype, KINDS_ALL)) return poison;
+    bool leaves_complex = dtype_is(x->dtype, KIND_COMPLEX) && !dtype_is(dtype, KIND_COMPLEX);
+    if (leaves_complex && dtype == LW_BOOL) return lw_not_equal(s, x, lw_int(s, 0));
+    if (x->is_literal && !leaves_complex) return convert_literal(s, x, dtype);
+    return x->dtype == dtype ? array_hold(s, x) : convert(s, x, dtype);
+}
+
+lw_array *lw_copy(lw_scope *s, lw_array *x) {
+    return array_check(s, "copy", x) ? convert(s, x, x->dtype) : poison;
+}
+
+/* Promotion */
+
+lw_dtype common_dtype(int count, lw_array *const *operands) {
+    lw_dtype of_arrays = LW_BOOL, of_literals = LW_BOOL;
+    bool any_array = false;
+    for (int i = 0; i < count; i++) {
+        const lw_array *x = operands[i];
+        lw_dtype *so_far = x->is_literal ? &of_literals : &of_arrays;
+        *so_far = dtype_promote(*so_far, x->dtype);
+        any_array |= !x->is_literal;
+    }
+    return any_array ? dtype_promote_literal(of_arrays, of_literals) : of_literals;
+}
+
+/* An integer literal is int64, or uint64 if it is too large for that. */
+bool fits_dtype(const lw_array *x, lw_dtype dtype) {
+    if (!x->is_literal || !dtype_is(x->dtype, KINDS_INTEGER) || !dtype_is(dtype, KINDS_INTEGER))
+        return true;
+    int64_t number = *(const int64_t *)x->data;
+    bool is_signed = dtype_is(dtype, KIND_SIGNED);
+    uint64_t highest = UINT64_MAX >> (64 - 8 * dtype_size(dtype) + is_signed);
+    if (x->dtype == LW_INT64 && number < 0) return is_signed && ~(uint64_t)number <= highest;
+    return (uint64_t)number <= highest;
+}
+
+lw_array *promote(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtype) {
+    if (x->dtype == dtype) return x;
+    if (!fits_dtype(x, dtype)) {
+        phrase number = {0};
+        if (x->dtype == LW_INT64)
+            phrase_append(&number, "%" PRId64, *(const int64_t *)x->data);
+        else
+            phrase_append(&number, "%" PRIu64, *(const uint64_t *)x->data);
+        scope_fail(s, LW_ERROR_VALUE, "%s: %s does not fit in %s; use a wider dtype", operation,
+                   number.chars, lw_dtype_name(dtype));
+    }
+    return lw_astype(s, x, dtype);
+}
+
+void read_scalar(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtype, void *number) {
+    memset(number, 0, (size_t)dtype_size(dtype));
+    if (!array_check_concrete(s, operation, x) ||
+        !dtype_check(s, operation, x->dtype, KINDS_ORDERED))
+        return;
+    if (x->rank == 0)
+        cpu_convert_number(x->dtype, x->data, dtype, number);
+    else
+        scope_fail(s, LW_ERROR_VALUE, "%s: needs a scalar, but the shape is %s", operation,
+                   array_shape_phrase(x).chars);
+}

@@ -1,0 +1,52 @@
+/* The two primitives that make numbers out of sizes. */
+#include "ops/ops.h"
+
+typedef struct {
+    lw_dim size;
+} size_attributes;
+
+static lw_dim size_of(const call *c) { return ((const size_attributes *)c->attributes)->size; }
+
+static void iota_shape(lw_scope *s, call *c) {
+    lw_dim count = size_of(c);
+    if (shape_check(s, "iota", 1, &count)) declare_result(s, c, 0, LW_INT64, 1, &count);
+}
+
+static void iota_lower(lw_scope *s, const call *c, region *r) {
+    (void)c;
+    region_add(s, r, (region_step){.kind = STEP_IOTA, .output_count = 1}, NULL, r->outputs);
+}
+
+const primitive iota_primitive = {
+    .name = "iota",
+    .result_count = 1,
+    .attributes = SCHEMA(size_attributes, FIELD(size_attributes, size, FIELD_DIM)),
+    .shape = iota_shape,
+    .lower = iota_lower,
+};
+
+lw_array *iota(lw_scope *s, lw_dim count) {
+    return apply(s, &iota_primitive, &(size_attributes){count}, NULL);
+}
+
+static void size_shape(lw_scope *s, call *c) { declare_result(s, c, 0, LW_INT64, 0, NULL); }
+
+static void size_perform(lw_scope *s, const call *c) {
+    array_allocate(s, c->results[0]);
+    if (scope_ok(s)) *(int64_t *)c->results[0]->data = size_of(c);
+}
+
+const primitive size_primitive = {
+    .name = "size",
+    .result_count = 1,
+    .attributes = SCHEMA(size_attributes, FIELD(size_attributes, size, FIELD_DIM)),
+    .shape = size_shape,
+    .perform = size_perform,
+};
+
+lw_array *size_value(lw_scope *s, lw_dim size, lw_dtype dtype) {
+    lw_array *number = dim_is_symbolic(size)
+                           ? apply(s, &size_primitive, &(size_attributes){size}, NULL)
+                           : lw_int(s, size);
+    return lw_astype(s, number, dtype);
+}

@@ -1,0 +1,72 @@
+/* The matrix product. A batch axis that only one operand has is a free axis of a general
+ * contraction: that operand is never copied along it, and a device may fold it into the matrices.
+ */
+#include "ops/ops.h"
+
+enum { LONG_DOT_PRODUCT = 256 };
+
+/* Either operand may be a vector here, so that the message shows what the user passed. */
+static bool require_inner_sizes(lw_scope *s, const lw_array *a, const lw_array *b) {
+    lw_dim columns = a->shape[a->rank - 1], rows = b->shape[b->rank > 1 ? b->rank - 2 : 0];
+    if (!require(s, "matmul", columns, DIM_EQUAL, rows))
+        scope_fail(s, LW_ERROR_VALUE,
+                   "matmul: shapes %s and %s do not fit: %s columns meet %s rows",
+                   array_shape_phrase(a).chars, array_shape_phrase(b).chars,
+                   dim_phrase(columns).chars, dim_phrase(rows).chars);
+    return scope_ok(s);
+}
+
+static void matmul_shape(lw_scope *s, call *c) {
+    lw_dtype dtype = c->operands[0]->dtype;
+    if (dtype_computed(dtype) != dtype)
+        scope_fail(s, LW_ERROR_TYPE, "matmul: cannot accumulate in %s", lw_dtype_name(dtype));
+    if (require_dtypes(s, c, 0, KINDS_ALL) &&
+        require_inner_sizes(s, c->operands[0], c->operands[1]))
+        declare_result(s, c, 0, dtype, 2, (lw_dim[]){core_shape(c, 0)[0], core_shape(c, 1)[1]});
+}
+
+static void matmul_lower(lw_scope *s, const call *c, region *r) {
+    (void)c;
+    region_add(s, r, (region_step){.kind = STEP_PRODUCT, .input_count = 2, .output_count = 1},
+               r->inputs, r->outputs);
+}
+
+const primitive matmul_primitive = {
+    .name = "matmul",
+    .operand_count = 2,
+    .result_count = 1,
+    .core_rank = 2,
+    .shape = matmul_shape,
+    .lower = matmul_lower,
+};
+
+static lw_array *product(lw_scope *s, lw_array *a, lw_array *b) {
+    return apply(s, &matmul_primitive, NULL, (lw_array *[]){a, b});
+}
+
+static lw_array *product_with_vector(lw_scope *s, lw_array *a, lw_array *b) {
+    if (!scope_ok(s) || !require_inner_sizes(s, a, b)) return poison;
+    /* Blocks of a product would use one lane of each vector for this. */
+    if (a->rank == b->rank && a->shape[0] > LONG_DOT_PRODUCT)
+        return lw_sum(s, lw_multiply(s, a, b), LW_ALL_AXES, NULL, false);
+    int dropped[2], count = 0;
+    if (a->rank == 1) dropped[count++] = -2;
+    if (b->rank == 1) dropped[count++] = -1;
+    lw_array *row = insert_axes(s, a, 0, a->rank == 1),
+             *column = insert_axes(s, b, 1, b->rank == 1);
+    return lw_squeeze(s, product(s, row, column), count, dropped);
+}
+
+lw_array *lw_matmul(lw_scope *s, lw_array *a, lw_array *b) {
+    lw_array *operands[] = {a, b};
+    if (!arrays_check(s, "matmul", 2, operands)) return poison;
+    if (a->rank == 0 || b->rank == 0)
+        scope_fail(s, LW_ERROR_VALUE, "matmul: shapes %s and %s include a scalar; use multiply",
+                   array_shape_phrase(a).chars, array_shape_phrase(b).chars);
+    lw_dtype dtype = common_dtype(2, operands);
+    a = promote(s, "matmul", a, dtype_computed(dtype));
+    b = promote(s, "matmul", b, dtype_computed(dtype));
+    lw_array *result =
+        a->rank == 1 || b->rank == 1 ? product_with_vector(s, a, b) : product(s, a, b);
+    return promote(s, "matmul", result, dtype);
+}

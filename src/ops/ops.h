@@ -1,0 +1,36 @@
+/* The vocabulary that composites and rules are written in: the public functions, and a few more. */
+#ifndef LANEWISE_OPS_OPS_H
+#define LANEWISE_OPS_OPS_H
+
+#include "graph/primitive.h"
+#include "graph/sizes.h"
+#include "lanewise/creation.h"
+#include "lanewise/elementwise.h"
+#include "lanewise/indexing.h"
+#include "lanewise/linalg.h"
+#include "lanewise/manipulation.h"
+#include "lanewise/reductions.h"
+
+/* The dtype that checked operands are promoted to. */
+lw_dtype common_dtype(int count, lw_array *const *operands);
+
+/* `x` in the dtype that an operation works in. It may return `x` itself without holding it, and it
+ * refuses a literal integer that the dtype cannot hold. */
+lw_array *promote(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtype);
+/* Whether `x` is anything but such a literal. */
+bool fits_dtype(const lw_array *x, lw_dtype dtype);
+
+/* The value of a concrete scalar, converted to a real dtype. */
+void read_scalar(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtype, void *number);
+
+/* A size as a scalar of that dtype, and 0, 1, ..., count - 1 as int64. */
+lw_array *size_value(lw_scope *s, lw_dim size, lw_dtype dtype);
+lw_array *iota(lw_scope *s, lw_dim count);
+
+/* `length` elements along an axis that is counted from the front, with nothing clamped. */
+lw_array *slice_axis(lw_scope *s, lw_array *x, int axis, lw_dim start, lw_dim length, int64_t step);
+/* `count` new axes of size 1, the first of them at `position`. */
+lw_array *insert_axes(lw_scope *s, lw_array *x, int position, int count);
+lw_array *move_axis(lw_scope *s, lw_array *x, int source, int destination);
+
+#endif

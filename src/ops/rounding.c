@@ -1,0 +1,37 @@
+/* Whole numbers, and the neighbours of floats. */
+#include "ops/elementwise.h"
+
+const primitive floor_divide_primitive = {
+    ELEMENTWISE("floor_divide", 2, OP_FLOOR_DIVIDE, KINDS_REAL, GIVES_SAME)};
+lw_array *lw_floor_divide(lw_scope *s, lw_array *x, lw_array *y) {
+    return binary(s, &floor_divide_primitive, x, y);
+}
+
+const primitive remainder_primitive = {
+    ELEMENTWISE("remainder", 2, OP_REMAINDER, KINDS_REAL, GIVES_SAME)};
+lw_array *lw_remainder(lw_scope *s, lw_array *x, lw_array *y) {
+    return binary(s, &remainder_primitive, x, y);
+}
+
+const primitive nextafter_primitive = {
+    ELEMENTWISE("nextafter", 2, OP_NEXTAFTER, KIND_FLOAT, GIVES_SAME)};
+lw_array *lw_nextafter(lw_scope *s, lw_array *x, lw_array *y) {
+    return binary(s, &nextafter_primitive, x, y);
+}
+
+static lw_array *to_whole(lw_scope *s, const primitive *p, lw_array *x) {
+    if (!array_check(s, p->name, x)) return poison;
+    return dtype_is(x->dtype, KINDS_EXACT) ? array_hold(s, x) : unary(s, p, x);
+}
+
+const primitive floor_primitive = {ELEMENTWISE("floor", 1, OP_FLOOR, KIND_FLOAT, GIVES_SAME)};
+lw_array *lw_floor(lw_scope *s, lw_array *x) { return to_whole(s, &floor_primitive, x); }
+
+const primitive ceil_primitive = {ELEMENTWISE("ceil", 1, OP_CEIL, KIND_FLOAT, GIVES_SAME)};
+lw_array *lw_ceil(lw_scope *s, lw_array *x) { return to_whole(s, &ceil_primitive, x); }
+
+const primitive trunc_primitive = {ELEMENTWISE("trunc", 1, OP_TRUNC, KIND_FLOAT, GIVES_SAME)};
+lw_array *lw_trunc(lw_scope *s, lw_array *x) { return to_whole(s, &trunc_primitive, x); }
+
+const primitive round_primitive = {ELEMENTWISE("round", 1, OP_ROUND, KINDS_INEXACT, GIVES_SAME)};
+lw_array *lw_round(lw_scope *s, lw_array *x) { return to_whole(s, &round_primitive, x); }

@@ -1,0 +1,97 @@
+#include "region/region.h"
+
+#include "base/checked.h"
+#include "kernels/lane_table.h"
+
+static slot placeholder;
+
+void region_init(lw_scope *s, region *r, int input_count, int output_count) {
+    arena_init(&r->memory);
+    r->input_count = input_count;
+    r->output_count = output_count;
+    r->slot_count = 0;
+    r->slots = NULL;
+    r->steps = r->last_step = NULL;
+    r->inputs = arena_allocate(s, &r->memory, input_count, sizeof(slot *));
+    r->outputs = arena_allocate(s, &r->memory, output_count, sizeof(slot *));
+}
+
+void region_destroy(region *r) { arena_destroy(&r->memory); }
+
+slot *region_slot(lw_scope *s, region *r, lw_dtype dtype, int rank, const int64_t *shape) {
+    slot *added = arena_allocate(s, &r->memory, 1, sizeof *added);
+    if (!added) return &placeholder;
+    int64_t rows = 1;
+    for (int i = 0; i < rank; i++) rows = saturating_multiply(rows, shape[i]);
+    *added = (slot){dtype, rank, shape, rows, r->slot_count++, r->slots};
+    return r->slots = added;
+}
+
+slot *region_slot_like(lw_scope *s, region *r, lw_dtype dtype, const slot *model) {
+    return region_slot(s, r, dtype, model->rank, model->shape);
+}
+
+void region_add(lw_scope *s, region *r, region_step model, slot *const *inputs,
+                slot *const *outputs) {
+    model.slots = arena_allocate(s, &r->memory, (int64_t)model.input_count + model.output_count,
+                                 sizeof(slot *));
+    region_step *added = arena_allocate(s, &r->memory, 1, sizeof *added);
+    if (!added) return;
+    for (int i = 0; i < model.input_count; i++) model.slots[i] = inputs[i];
+    for (int i = 0; i < model.output_count; i++) model.slots[model.input_count + i] = outputs[i];
+    *added = model;
+    *(r->last_step ? &r->last_step->next : &r->steps) = added;
+    r->last_step = added;
+}
+
+void region_convert(lw_scope *s, region *r, slot *input, slot *output) {
+    region_add(s, r, (region_step){.kind = STEP_CONVERT, .input_count = 1, .output_count = 1},
+               &input, &output);
+}
+
+/* A slot of the same shape to do arithmetic in: `model` itself, unless that is half precision. */
+static slot *computed(lw_scope *s, region *r, scalar_op op, slot *model) {
+    bool works_on_bits = op == OP_WHERE || op == OP_NEXTAFTER;
+    lw_dtype dtype = works_on_bits ? model->dtype : dtype_computed(model->dtype);
+    return dtype == model->dtype ? model : region_slot_like(s, r, dtype, model);
+}
+
+void region_map(lw_scope *s, region *r, scalar_op op, int count, slot *const *inputs,
+                slot *output) {
+    slot *operands[3];
+    for (int i = 0; i < count; i++) {
+        operands[i] = computed(s, r, op, inputs[i]);
+        if (operands[i] != inputs[i]) region_convert(s, r, inputs[i], operands[i]);
+    }
+    slot *result = computed(s, r, op, output);
+    region_add(s, r,
+               (region_step){.kind = STEP_MAP, .op = op, .input_count = count, .output_count = 1},
+               operands, &result);
+    if (result != output) region_convert(s, r, result, output);
+}
+
+void region_lanes(lw_scope *s, region *r, lane_kernel_id kernel, lane_problem problem,
+                  int input_count, slot *const *inputs, int output_count, slot *const *outputs) {
+    lw_dtype real = inputs[0]->dtype;
+    slot *parts[LANE_MAX_ARGUMENTS] = {0};
+    int first_part[LANE_MAX_ARGUMENTS], part_count = 0;
+    for (int i = 0; i < output_count; i++) {
+        slot *output = outputs[i];
+        first_part[i] = part_count;
+        parts[part_count++] = output->dtype == real ? output : region_slot_like(s, r, real, output);
+        if (dtype_is(output->dtype, KIND_COMPLEX))
+            parts[part_count++] = region_slot_like(s, r, real, output);
+    }
+    region_step model = {.kind = STEP_LANES,
+                         .kernel = kernel,
+                         .problem = arena_copy(s, &r->memory, &problem, 1, sizeof problem),
+                         .input_count = input_count,
+                         .output_count = part_count};
+    region_add(s, r, model, inputs, parts);
+    for (int i = 0; i < output_count; i++) {
+        if (dtype_is(outputs[i]->dtype, KIND_COMPLEX))
+            region_map(s, r, OP_MAKE_COMPLEX, 2, &parts[first_part[i]], outputs[i]);
+        else if (outputs[i]->dtype != real)
+            region_convert(s, r, parts[first_part[i]], outputs[i]);
+    }
+}

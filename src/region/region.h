@@ -1,0 +1,71 @@
+/* A region is the one thing that a device runs: a list of steps, done for every item of a batch.
+ *
+ * Steps read and write slots, which describe the core of one item. The batch is not part of the
+ * region: it is whatever leading axes the arrays have beyond their slots' ranks. Inputs broadcast
+ * to the batch of the outputs. */
+#ifndef LANEWISE_REGION_REGION_H
+#define LANEWISE_REGION_REGION_H
+
+#include "array/array.h"
+#include "base/arena.h"
+#include "kernels/lane_problem.h"
+#include "kernels/scalar_op.h"
+
+typedef struct slot {
+    lw_dtype dtype;
+    int rank;
+    const int64_t *shape;
+    int64_t rows; /* the number of elements */
+    int number;   /* from 0, in order of creation */
+    struct slot *next;
+} slot;
+
+typedef enum {
+    STEP_MAP,     /* `op`, on each element */
+    STEP_CONVERT, /* to the output's dtype, which may be the input's */
+    STEP_LANES,   /* a lane kernel, in the dtype of its first input */
+    /* Whole-array steps, each of which is alone in its region. */
+    STEP_PRODUCT, /* of two matrices */
+    STEP_REDUCE,  /* all of the core to a scalar, by `op`, in the output's dtype */
+    STEP_CONCAT,  /* along the first axis of the core */
+    STEP_IOTA     /* 0, 1, 2, ... */
+} step_kind;
+
+typedef struct region_step {
+    step_kind kind;
+    scalar_op op;
+    lane_kernel_id kernel;
+    const lane_problem *problem;
+    int input_count, output_count;
+    slot **slots; /* the inputs, then the outputs */
+    struct region_step *next;
+} region_step;
+
+typedef struct {
+    int input_count, output_count, slot_count;
+    slot **inputs, **outputs;
+    slot *slots; /* newest first */
+    region_step *steps, *last_step;
+    arena memory;
+} region;
+
+/* The caller fills `inputs` and `outputs` with slots. Destroy the region even if this fails. */
+void region_init(lw_scope *s, region *r, int input_count, int output_count);
+void region_destroy(region *r);
+
+/* `shape` must outlive the region. After an error this returns a slot that is safe to pass on. */
+slot *region_slot(lw_scope *s, region *r, lw_dtype dtype, int rank, const int64_t *shape);
+slot *region_slot_like(lw_scope *s, region *r, lw_dtype dtype, const slot *model);
+
+/* Appends a step whose kind, parameters and counts are in `model`. */
+void region_add(lw_scope *s, region *r, region_step model, slot *const *inputs,
+                slot *const *outputs);
+
+void region_convert(lw_scope *s, region *r, slot *input, slot *output);
+/* Computes half precision in float32. */
+void region_map(lw_scope *s, region *r, scalar_op op, int count, slot *const *inputs, slot *output);
+/* Lane kernels write only real numbers: this builds complex and integer outputs from those. */
+void region_lanes(lw_scope *s, region *r, lane_kernel_id kernel, lane_problem problem,
+                  int input_count, slot *const *inputs, int output_count, slot *const *outputs);
+
+#endif

@@ -1,0 +1,91 @@
+#include "registry.h"
+
+/* clang-format off */
+#define PRIMITIVES(X) \
+    X(abs) \
+    X(acos) \
+    X(acosh) \
+    X(add) \
+    X(asin) \
+    X(asinh) \
+    X(atan) \
+    X(atan2) \
+    X(atanh) \
+    X(bitwise_and) \
+    X(bitwise_invert) \
+    X(bitwise_left_shift) \
+    X(bitwise_or) \
+    X(bitwise_right_shift) \
+    X(bitwise_xor) \
+    X(broadcast) \
+    X(ceil) \
+    X(check_sizes) \
+    X(concat) \
+    X(conj) \
+    X(convert) \
+    X(copysign) \
+    X(cos) \
+    X(cosh) \
+    X(divide) \
+    X(eig) \
+    X(eigh) \
+    X(eigvals) \
+    X(eigvalsh) \
+    X(equal) \
+    X(exp) \
+    X(expm1) \
+    X(floor) \
+    X(floor_divide) \
+    X(hypot) \
+    X(imag) \
+    X(iota) \
+    X(isfinite) \
+    X(isinf) \
+    X(isnan) \
+    X(less) \
+    X(less_equal) \
+    X(log) \
+    X(log10) \
+    X(log1p) \
+    X(log2) \
+    X(logaddexp) \
+    X(matmul) \
+    X(max) \
+    X(maximum) \
+    X(min) \
+    X(minimum) \
+    X(multiply) \
+    X(negative) \
+    X(nextafter) \
+    X(not_equal) \
+    X(permute) \
+    X(pow) \
+    X(prod) \
+    X(real) \
+    X(remainder) \
+    X(report_status) \
+    X(reshape) \
+    X(round) \
+    X(sign) \
+    X(signbit) \
+    X(sin) \
+    X(sinh) \
+    X(size) \
+    X(slice) \
+    X(sqrt) \
+    X(subtract) \
+    X(sum) \
+    X(svd) \
+    X(svdvals) \
+    X(tan) \
+    X(tanh) \
+    X(trunc) \
+    X(where)
+/* clang-format on */
+
+#define DECLARE(name) extern const primitive name##_primitive;
+#define LIST(name) &name##_primitive,
+
+PRIMITIVES(DECLARE)
+
+const primitive *const registry[] = {PRIMITIVES(LIST) NULL};

@@ -1,0 +1,19 @@
+/* Running the graph of one item on a batch. An array is batched if it has one more axis than its
+ * value in the graph, and that axis is its first. */
+#ifndef LANEWISE_TRANSFORMS_BATCHING_H
+#define LANEWISE_TRANSFORMS_BATCHING_H
+
+#include "graph/graph.h"
+
+static inline bool is_batched(const lw_array *x, const value *traced) {
+    return x->rank > traced->rank;
+}
+
+void run_batched(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs);
+
+/* The same for `size` items, all of whose inputs are batched, `chunk_size` at a time. It consumes
+ * the graph. */
+void run_in_chunks(lw_scope *s, graph *g, int64_t size, int64_t chunk_size, lw_array *const *inputs,
+                   lw_array **outputs);
+
+#endif

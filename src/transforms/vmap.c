@@ -1,0 +1,138 @@
+/* vmap traces its function once, on one item, and then runs that graph on the batch. */
+#include "transforms/vmap.h"
+
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "base/options.h"
+#include "graph/function.h"
+#include "graph/trace.h"
+#include "ops/ops.h"
+#include "transforms/batching.h"
+
+static int axis_at(const int *axes, int index) { return axes ? axes[index] : 0; }
+
+static bool is_axis(int axis, int rank) { return axis >= -rank && axis < rank; }
+
+/* Returns the input with its mapped axis first. */
+static lw_array *bring_to_front(lw_scope *s, lw_array *x, int index, int axis) {
+    if (!is_axis(axis, x->rank))
+        scope_fail(s, LW_ERROR_VALUE,
+                   "vmap: input %d, of shape %s, has no axis %d to map; to share it among the "
+                   "items, give None in in_axes",
+                   index, array_shape_phrase(x).chars, axis);
+    return move_axis(s, x, axis, 0);
+}
+
+vmap_trace vmap_begin(lw_scope *s, int count, lw_array *const *inputs, const int *in_axes,
+                      lw_array **items) {
+    arrays_check(s, "vmap", count, inputs);
+    vmap_trace trace = {.batches = scope_allocate(s, 2 * (int64_t)count, sizeof(lw_array *))};
+    if (!trace.batches) return trace;
+    lw_array **traced = trace.batches + count;
+    int mapped = 0, first = 0;
+    for (int i = 0; i < count; i++) {
+        items[i] = inputs[i];
+        if (axis_at(in_axes, i) == LW_UNMAPPED) continue;
+        lw_array *batch = bring_to_front(s, inputs[i], i, axis_at(in_axes, i));
+        if (!scope_ok(s)) return trace;
+        if (mapped == 0) {
+            first = i;
+            trace.size = batch->shape[0];
+        } else if (!require(s, "vmap", trace.size, DIM_EQUAL, batch->shape[0])) {
+            scope_fail(
+                s, LW_ERROR_VALUE,
+                "vmap: the mapped axes must have one size, but axis %d of input %d, of shape "
+                "%s, has %s and axis %d of input %d, of shape %s, has %s",
+                axis_at(in_axes, first), first, array_shape_phrase(inputs[first]).chars,
+                dim_phrase(trace.size).chars, axis_at(in_axes, i), i,
+                array_shape_phrase(inputs[i]).chars, dim_phrase(batch->shape[0]).chars);
+        }
+        trace.batches[mapped] = batch;
+        items[i] = traced[mapped++] = array_new(s, batch->dtype, batch->rank - 1, batch->shape + 1);
+    }
+    if (mapped == 0)
+        scope_fail(s, LW_ERROR_VALUE, "vmap: no input is mapped; in_axes must name an axis of one");
+    trace.graph = trace_begin(s, "vmap", TRACE_DEPENDENTS, mapped, traced);
+    return trace;
+}
+
+static lw_array *repeat_for_batch(lw_scope *s, lw_array *x, lw_dim size) {
+    lw_dim shape[LW_MAX_RANK + 1] = {size};
+    shape_copy(shape + 1, x->rank, x->shape);
+    return lw_broadcast_to(s, x, x->rank + 1, shape);
+}
+
+static lw_array *place_output(lw_scope *s, lw_array *x, const value *item, lw_dim size, int index,
+                              int axis) {
+    if (axis == LW_UNMAPPED) {
+        if (is_batched(x, item))
+            scope_fail(s, LW_ERROR_VALUE,
+                       "vmap: output %d differs between items, so its out_axes cannot be None",
+                       index);
+        return x;
+    }
+    if (!is_axis(axis, item->rank + 1))
+        scope_fail(s, LW_ERROR_VALUE,
+                   "vmap: output %d has items of shape %s, so out_axes cannot be %d", index,
+                   shape_phrase(item->rank, item->shape).chars, axis);
+    return move_axis(s, is_batched(x, item) ? x : repeat_for_batch(s, x, size), 0, axis);
+}
+
+static void run(lw_scope *s, vmap_trace trace, int64_t chunk_size, lw_array **outputs) {
+    if (chunk_size == 0 || dim_compare(s, trace.size, DIM_AT_MOST, chunk_size) == YES)
+        run_batched(s, trace.graph, trace.batches, outputs);
+    else if (dim_is_symbolic(trace.size))
+        scope_fail(s, LW_ERROR_VALUE, "vmap: chunk_size needs a known batch size, not %s",
+                   dim_phrase(trace.size).chars);
+    else
+        run_in_chunks(s, trace.graph, trace.size, chunk_size, trace.batches, outputs);
+}
+
+void vmap_end(lw_scope *s, vmap_trace trace, int count, lw_array **outputs, const int *out_axes,
+              int64_t chunk_size) {
+    trace_end(s, trace.graph, count, outputs);
+    if (scope_ok(s)) run(s, trace, chunk_size, outputs);
+    for (int i = 0; i < count && scope_ok(s); i++)
+        outputs[i] = place_output(s, outputs[i], trace.graph->outputs[i], trace.size, i,
+                                  axis_at(out_axes, i));
+}
+
+/* The C interface */
+
+typedef struct {
+    lw_function *inner;
+    int64_t chunk_size;
+    int axes[]; /* of the inputs, then of the outputs */
+} mapping;
+
+static void call_mapped(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {
+    const mapping *map = user;
+    lw_function *f = map->inner;
+    lw_array **items = scope_allocate(s, f->input_count, sizeof(lw_array *));
+    vmap_trace trace = vmap_begin(s, f->input_count, in, map->axes, items);
+    lw_call(s, f, f->input_count, items, f->output_count, out);
+    vmap_end(s, trace, f->output_count, out, map->axes + f->input_count, map->chunk_size);
+}
+
+static void free_mapping(void *user) {
+    lw_release(((mapping *)user)->inner);
+    memory_free(user);
+}
+
+lw_function *lw_vmap(lw_scope *s, lw_function *f, const lw_vmap_options *options) {
+    lw_vmap_options given;
+    options_read(s, "vmap", options, &given, sizeof given);
+    if (given.chunk_size < 0)
+        scope_fail(s, LW_ERROR_VALUE, "vmap: chunk_size cannot be %" PRId64, given.chunk_size);
+    if (!function_check(s, "vmap", f)) return poison_function;
+    int64_t axis_count = (int64_t)f->input_count + f->output_count;
+    mapping *map = memory_allocate(s, (int64_t)sizeof *map + axis_count * (int64_t)sizeof(int));
+    if (!map) return poison_function;
+    lw_retain(f);
+    *map = (mapping){f, given.chunk_size};
+    for (int i = 0; i < f->input_count; i++) map->axes[i] = axis_at(given.in_axes, i);
+    for (int i = 0; i < f->output_count; i++)
+        map->axes[f->input_count + i] = axis_at(given.out_axes, i);
+    return lw_function_new(s, call_mapped, f->input_count, f->output_count, map, free_mapping);
+}

@@ -1,0 +1,136 @@
+/* The Array type: its attributes and operators. lanewise._methods adds the methods. */
+#include "binding.h"
+
+PyTypeObject *array_type;
+static PyObject *dtype_objects; /* a tuple, by lw_dtype */
+
+PyObject *wrap_array(lw_scope *s, lw_array *x) {
+    if (scope_ok(s) && x->is_literal) x = lw_astype(s, x, x->dtype); /* an Array has a firm dtype */
+    if (!scope_ok(s)) return NULL;
+    array_object *wrapped = PyObject_New(array_object, array_type);
+    if (wrapped)
+        wrapped->array = (lw_array *)object_retain(&x->header);
+    else
+        python_ok(s);
+    return (PyObject *)wrapped;
+}
+
+PyObject *wrap_arrays(lw_scope *s, int count, lw_array *const *arrays) {
+    PyObject *tuple = scope_ok(s) ? PyTuple_New(count) : NULL;
+    for (int i = 0; i < count && python_ok(s); i++)
+        PyTuple_SetItem(tuple, i, wrap_array(s, arrays[i]));
+    if (!python_ok(s)) Py_CLEAR(tuple);
+    return tuple;
+}
+
+static void deallocate(PyObject *self) {
+    lw_release(array_of(self));
+    PyObject_Free(self);
+    Py_DECREF((PyObject *)array_type);
+}
+
+/* Attributes */
+
+static PyObject *get_shape(PyObject *self, void *unused) {
+    (void)unused;
+    const lw_array *x = array_of(self);
+    PyObject *shape = PyTuple_New(x->rank);
+    for (int i = 0; shape && i < x->rank; i++) {
+        PyObject *size = PyLong_FromLongLong(x->shape[i]);
+        if (size)
+            PyTuple_SetItem(shape, i, size);
+        else
+            Py_CLEAR(shape);
+    }
+    return shape;
+}
+
+static PyObject *get_ndim(PyObject *self, void *unused) {
+    (void)unused;
+    return PyLong_FromLong(array_of(self)->rank);
+}
+
+static PyObject *get_dtype(PyObject *self, void *unused) {
+    (void)unused;
+    return Py_XNewRef(PyTuple_GetItem(dtype_objects, array_of(self)->dtype));
+}
+
+static PyGetSetDef attributes[] = {{"shape", get_shape, NULL, "The size of each axis."},
+                                   {"ndim", get_ndim, NULL, "The number of axes."},
+                                   {"dtype", get_dtype, NULL, "The type of the elements."},
+                                   {0}};
+
+/* Operators */
+
+static PyObject *unary_operator(lw_array *(*f)(lw_scope *, lw_array *), PyObject *x) {
+    lw_scope s;
+    open_scope(&s);
+    return close_with_array(&s, f(&s, array_of(x)));
+}
+
+static PyObject *binary_operator(lw_array *(*f)(lw_scope *, lw_array *, lw_array *), PyObject *x,
+                                 PyObject *y) {
+    if (!is_array_like(x) || !is_array_like(y)) Py_RETURN_NOTIMPLEMENTED;
+    lw_scope s;
+    open_scope(&s);
+    return close_with_array(&s, f(&s, to_array(&s, x), to_array(&s, y)));
+}
+
+#define UNARY_OPERATORS(X)                                                                         \
+    X(negative, negative) X(positive, positive) X(absolute, abs) X(invert, bitwise_invert)
+
+#define BINARY_OPERATORS(X)                                                                        \
+    X(add, add)                                                                                    \
+    X(subtract, subtract)                                                                          \
+    X(multiply, multiply)                                                                          \
+    X(true_divide, divide)                                                                         \
+    X(floor_divide, floor_divide)                                                                  \
+    X(remainder, remainder)                                                                        \
+    X(matrix_multiply, matmul)                                                                     \
+    X(and, bitwise_and)                                                                            \
+    X(or, bitwise_or)                                                                              \
+    X(xor, bitwise_xor)                                                                            \
+    X(lshift, bitwise_left_shift)                                                                  \
+    X(rshift, bitwise_right_shift)
+
+#define DEFINE_UNARY(slot, f)                                                                      \
+    static PyObject *operator_##slot(PyObject *x) { return unary_operator(lw_##f, x); }
+#define DEFINE_BINARY(slot, f)                                                                     \
+    static PyObject *operator_##slot(PyObject *x, PyObject *y) {                                   \
+        return binary_operator(lw_##f, x, y);                                                      \
+    }
+#define OPERATOR_SLOT(slot, f) {Py_nb_##slot, operator_##slot},
+
+UNARY_OPERATORS(DEFINE_UNARY)
+BINARY_OPERATORS(DEFINE_BINARY)
+
+static PyObject *operator_power(PyObject *x, PyObject *y, PyObject *modulus) {
+    if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
+    return binary_operator(lw_pow, x, y);
+}
+
+static PyObject *compare(PyObject *x, PyObject *y, int relation) {
+    static lw_array *(*const functions[])(lw_scope *, lw_array *, lw_array *) = {
+        [Py_LT] = lw_less,      [Py_LE] = lw_less_equal, [Py_EQ] = lw_equal,
+        [Py_NE] = lw_not_equal, [Py_GT] = lw_greater,    [Py_GE] = lw_greater_equal};
+    return binary_operator(functions[relation], x, y);
+}
+
+static PyType_Slot slots[] = {
+    {Py_tp_doc, "An array of numbers. Make one with asarray, zeros, arange and their kin."},
+    {Py_tp_dealloc, deallocate},
+    {Py_tp_getset, attributes},
+    {Py_tp_richcompare, compare},
+    {Py_mp_subscript, array_subscript},
+    {Py_bf_getbuffer, export_buffer},
+    {Py_bf_releasebuffer, release_exported_buffer},
+    {Py_nb_power, operator_power},
+    UNARY_OPERATORS(OPERATOR_SLOT) BINARY_OPERATORS(OPERATOR_SLOT){0}};
+
+bool array_type_init(PyObject *module) {
+    static PyType_Spec spec = {"lanewise.Array", sizeof(array_object), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    dtype_objects = package_attribute("lanewise._dtypes", "ALL");
+    array_type = dtype_objects ? (PyTypeObject *)PyType_FromSpec(&spec) : NULL;
+    return array_type && PyModule_AddType(module, array_type) == 0;
+}

@@ -1,0 +1,193 @@
+/* Creation, manipulation and reductions. The package's wrappers give these their keywords, defaults
+ * and documentation, and pass the arguments in the order of the C function. */
+#include "binding.h"
+
+#include "array/buffer.h"
+#include "ops/ops.h"
+
+static lw_array *to_optional_array(lw_scope *s, PyObject *x) {
+    return x == Py_None ? NULL : to_array(s, x);
+}
+
+/* Conversion */
+
+static lw_array *bind_asarray(lw_scope *s, PyObject *const *args) {
+    return args[1] == Py_None ? to_array(s, args[0])
+                              : to_array_of(s, args[0], to_dtype(s, args[1]));
+}
+
+static lw_array *bind_from_bits(lw_scope *s, PyObject *const *args) {
+    lw_array *bits = to_array(s, args[0]);
+    lw_dtype dtype = to_dtype(s, args[1]);
+    if (array_check_concrete(s, "from_bits", bits) && dtype_size(dtype) != dtype_size(bits->dtype))
+        scope_fail(s, LW_ERROR_TYPE, "from_bits: the two dtypes differ in size");
+    if (!scope_ok(s)) return poison;
+    return lw_array_wrap(s, bits->data, dtype, bits->rank, bits->shape, bits->strides, lw_release,
+                         object_retain(&bits->header));
+}
+
+static lw_array *bind_copy(lw_scope *s, PyObject *const *args) {
+    return lw_copy(s, to_array(s, args[0]));
+}
+
+static PyObject *bind_result_type(lw_scope *s, PyObject *const *args) {
+    array_list arrays = to_arrays(s, args[0]);
+    return scope_ok(s) ? PyLong_FromLong(common_dtype(arrays.count, arrays.items)) : NULL;
+}
+
+static PyObject *bind_is_traced(lw_scope *s, PyObject *const *args) {
+    return PyBool_FromLong(to_array(s, args[0])->value != NULL);
+}
+
+static PyObject *bind_is_borrowed(lw_scope *s, PyObject *const *args) {
+    const lw_array *x = to_array(s, args[0]);
+    return PyBool_FromLong(!x->value && buffer_is_borrowed(x->owner));
+}
+
+static PyObject *bind_require_values(lw_scope *s, PyObject *const *args) {
+    const char *operation = PyUnicode_AsUTF8AndSize(args[1], NULL);
+    if (python_ok(s)) array_check_concrete(s, operation, to_array(s, args[0]));
+    return NULL;
+}
+
+/* Creation */
+
+static lw_array *bind_full(lw_scope *s, PyObject *const *args) {
+    shape_argument shape = to_shape(s, args[1]);
+    return lw_full(s, to_dtype(s, args[0]), shape.count, shape.items, to_array(s, args[2]));
+}
+
+static lw_array *bind_eye(lw_scope *s, PyObject *const *args) {
+    return lw_eye(s, to_dtype(s, args[0]), to_integer(s, args[1]), to_integer(s, args[2]),
+                  to_integer(s, args[3]));
+}
+
+static lw_array *bind_arange(lw_scope *s, PyObject *const *args) {
+    return lw_arange(s, to_dtype(s, args[0]), to_array(s, args[1]), to_array(s, args[2]),
+                     to_array(s, args[3]));
+}
+
+static lw_array *bind_linspace(lw_scope *s, PyObject *const *args) {
+    return lw_linspace(s, to_dtype(s, args[0]), to_array(s, args[1]), to_array(s, args[2]),
+                       to_integer(s, args[3]), to_flag(s, args[4]));
+}
+
+static lw_array *bind_tril(lw_scope *s, PyObject *const *args) {
+    return lw_tril(s, to_array(s, args[0]), to_integer(s, args[1]));
+}
+
+static lw_array *bind_triu(lw_scope *s, PyObject *const *args) {
+    return lw_triu(s, to_array(s, args[0]), to_integer(s, args[1]));
+}
+
+/* Choice */
+
+static lw_array *bind_where(lw_scope *s, PyObject *const *args) {
+    return lw_where(s, to_array(s, args[0]), to_array(s, args[1]), to_array(s, args[2]));
+}
+
+static lw_array *bind_clip(lw_scope *s, PyObject *const *args) {
+    return lw_clip(s, to_array(s, args[0]), to_optional_array(s, args[1]),
+                   to_optional_array(s, args[2]));
+}
+
+/* Manipulation */
+
+static lw_array *with_shape(lw_scope *s, PyObject *const *args,
+                            lw_array *(*f)(lw_scope *, lw_array *, int, const lw_dim *)) {
+    shape_argument shape = to_shape(s, args[1]);
+    return f(s, to_array(s, args[0]), shape.count, shape.items);
+}
+
+static lw_array *with_axes(lw_scope *s, PyObject *const *args,
+                           lw_array *(*f)(lw_scope *, lw_array *, int, const int *)) {
+    axes_argument axes = to_axes(s, args[1]);
+    return f(s, to_array(s, args[0]), axes.count, axes.items);
+}
+
+static lw_array *joining(lw_scope *s, PyObject *const *args,
+                         lw_array *(*f)(lw_scope *, int, lw_array *const *, int)) {
+    array_list arrays = to_arrays(s, args[0]);
+    return f(s, arrays.count, arrays.items, to_axis(s, args[1]));
+}
+
+static lw_array *bind_moveaxis(lw_scope *s, PyObject *const *args) {
+    axes_argument sources = to_axes(s, args[1]), destinations = to_axes(s, args[2]);
+    if (sources.count != destinations.count)
+        scope_fail(s, LW_ERROR_VALUE, "moveaxis: %d sources, but %d destinations", sources.count,
+                   destinations.count);
+    return lw_moveaxis(s, to_array(s, args[0]), sources.count, sources.items, destinations.items);
+}
+
+static lw_array *bind_matrix_transpose(lw_scope *s, PyObject *const *args) {
+    return lw_matrix_transpose(s, to_array(s, args[0]));
+}
+
+/* Reductions */
+
+static lw_array *reducing(lw_scope *s, PyObject *const *args,
+                          lw_array *(*f)(lw_scope *, lw_array *, int, const int *, bool)) {
+    axes_argument axes = to_axes(s, args[1]);
+    return f(s, to_array(s, args[0]), axes.count, axes.items, to_flag(s, args[2]));
+}
+
+static lw_array *spreading(lw_scope *s, PyObject *const *args,
+                           lw_array *(*f)(lw_scope *, lw_array *, int, const int *, bool, double)) {
+    axes_argument axes = to_axes(s, args[1]);
+    return f(s, to_array(s, args[0]), axes.count, axes.items, to_flag(s, args[2]),
+             to_real(s, args[3]));
+}
+
+/* X(name, argument count, the helper that converts them) */
+#define BY_HELPER(X)                                                                               \
+    X(reshape, 2, with_shape)                                                                      \
+    X(broadcast_to, 2, with_shape)                                                                 \
+    X(expand_dims, 2, with_axes)                                                                   \
+    X(squeeze, 2, with_axes)                                                                       \
+    X(permute_dims, 2, with_axes)                                                                  \
+    X(flip, 2, with_axes)                                                                          \
+    X(concat, 2, joining)                                                                          \
+    X(stack, 2, joining)                                                                           \
+    X(sum, 3, reducing)                                                                            \
+    X(prod, 3, reducing)                                                                           \
+    X(mean, 3, reducing)                                                                           \
+    X(max, 3, reducing)                                                                            \
+    X(min, 3, reducing)                                                                            \
+    X(all, 3, reducing)                                                                            \
+    X(any, 3, reducing)                                                                            \
+    X(var, 4, spreading)                                                                           \
+    X(std, 4, spreading)
+
+/* X(name, argument count, what it returns) */
+#define BY_HAND(X)                                                                                 \
+    X(asarray, 2, array)                                                                           \
+    X(from_bits, 2, array)                                                                         \
+    X(copy, 1, array)                                                                              \
+    X(result_type, 1, object)                                                                      \
+    X(is_traced, 1, object)                                                                        \
+    X(is_borrowed, 1, object)                                                                      \
+    X(require_values, 2, object)                                                                   \
+    X(full, 3, array)                                                                              \
+    X(eye, 4, array)                                                                               \
+    X(arange, 4, array)                                                                            \
+    X(linspace, 5, array)                                                                          \
+    X(tril, 2, array)                                                                              \
+    X(triu, 2, array)                                                                              \
+    X(where, 3, array)                                                                             \
+    X(clip, 3, array)                                                                              \
+    X(moveaxis, 3, array)                                                                          \
+    X(matrix_transpose, 1, array)
+
+#define DEFINE_BY_HELPER(name, argument_count, helper)                                             \
+    static lw_array *bind_##name(lw_scope *s, PyObject *const *args) {                             \
+        return helper(s, args, lw_##name);                                                         \
+    }                                                                                              \
+    ARRAY_BINDING(name, argument_count)
+#define DEFINE_BY_HAND(name, argument_count, result)                                               \
+    BINDING(name, argument_count, close_with_##result)
+#define LIST(name, argument_count, how) METHOD(name, NULL),
+
+BY_HELPER(DEFINE_BY_HELPER)
+BY_HAND(DEFINE_BY_HAND)
+
+PyMethodDef array_functions[] = {BY_HELPER(LIST) BY_HAND(LIST){0}};

@@ -1,0 +1,115 @@
+/* What the files of the extension share.
+ *
+ * A call from Python opens a scope on the stack, converts its arguments, calls the library and
+ * closes the scope. Converters follow the library's own rule: after an error, Python's or ours,
+ * they do nothing and return something harmless. So a binding has no checks. */
+#ifndef LANEWISE_PYTHON_BINDING_H
+#define LANEWISE_PYTHON_BINDING_H
+
+#include <Python.h>
+
+#include "array/array.h"
+#include "lanewise/lanewise.h"
+
+/* scopes.c */
+
+bool scopes_init(void);
+void open_scope(lw_scope *s);
+/* Each closes the scope, and raises its error or returns a new reference. */
+PyObject *close_with_object(lw_scope *s, PyObject *result); /* takes the reference; NULL is None */
+PyObject *close_with_array(lw_scope *s, lw_array *result);
+
+/* Makes a pending Python exception the scope's error. Returns whether the scope is still good. */
+bool python_ok(lw_scope *s);
+/* A new reference to `name` in a module of the package. */
+PyObject *package_attribute(const char *module, const char *name);
+
+/* Defines the METH_FASTCALL function py_NAME from `TYPE bind_NAME(s, args)`. */
+#define BINDING(name, argument_count, closer)                                                      \
+    static PyObject *py_##name(PyObject *module, PyObject *const *args, Py_ssize_t count) {        \
+        (void)module;                                                                              \
+        if (count != (argument_count)) return wrong_count(#name, argument_count, count);           \
+        lw_scope s;                                                                                \
+        open_scope(&s);                                                                            \
+        return closer(&s, bind_##name(&s, args));                                                  \
+    }
+#define ARRAY_BINDING(name, argument_count) BINDING(name, argument_count, close_with_array)
+#define OBJECT_BINDING(name, argument_count) BINDING(name, argument_count, close_with_object)
+#define METHOD(name, doc)                                                                          \
+    { #name, (PyCFunction)(void (*)(void))py_##name, METH_FASTCALL, doc }
+
+PyObject *wrong_count(const char *name, int wanted, Py_ssize_t given);
+
+/* array_type.c */
+
+typedef struct {
+    PyObject ob_base;
+    lw_array *array; /* holds a reference */
+} array_object;
+
+extern PyTypeObject *array_type;
+bool array_type_init(PyObject *module);
+
+static inline bool is_array_object(PyObject *x) { return Py_TYPE(x) == array_type; }
+static inline lw_array *array_of(PyObject *x) { return ((array_object *)x)->array; }
+
+/* New references, or NULL with the scope failed. */
+PyObject *wrap_array(lw_scope *s, lw_array *x);
+PyObject *wrap_arrays(lw_scope *s, int count, lw_array *const *arrays); /* a tuple */
+
+/* to_array.c */
+
+bool to_array_init(void);
+/* Python numbers become literals. */
+lw_array *to_array(lw_scope *s, PyObject *x);
+lw_array *to_array_of(lw_scope *s, PyObject *x, lw_dtype dtype);
+/* Whether to_array has a chance, for operators to decide on NotImplemented. */
+bool is_array_like(PyObject *x);
+
+typedef struct {
+    int count;
+    lw_array **items; /* belongs to the scope */
+} array_list;
+
+array_list to_arrays(lw_scope *s, PyObject *tuple);
+
+/* arguments.c */
+
+typedef struct {
+    int count;
+    lw_dim items[LW_MAX_RANK];
+} shape_argument;
+
+typedef struct {
+    int count;
+    int items[LW_MAX_RANK];
+} axes_argument;
+
+/* Numbers beyond 2^62 either way stop there: no size is as large, and none is then a symbol. */
+int64_t to_integer(lw_scope *s, PyObject *x);
+int to_axis(lw_scope *s, PyObject *x);
+double to_real(lw_scope *s, PyObject *x);
+bool to_flag(lw_scope *s, PyObject *x);
+/* From the code that the package's own wrappers pass. */
+lw_dtype to_dtype(lw_scope *s, PyObject *code);
+/* Each takes one integer or a sequence. None gives LW_ALL_AXES. */
+shape_argument to_shape(lw_scope *s, PyObject *x);
+axes_argument to_axes(lw_scope *s, PyObject *x);
+/* For messages. */
+phrase type_phrase(PyObject *x);
+
+/* subscript.c */
+
+PyObject *array_subscript(PyObject *self, PyObject *index);
+
+/* buffers.c and dlpack.c */
+
+lw_array *import_buffer(lw_scope *s, PyObject *exporter); /* NULL if it will not give one */
+int export_buffer(PyObject *self, Py_buffer *view, int flags);
+void release_exported_buffer(PyObject *self, Py_buffer *view);
+
+/* The module's functions, one table to a file. */
+extern PyMethodDef array_functions[], dlpack_functions[], elementwise_functions[],
+    linalg_functions[], transform_functions[];
+
+#endif

@@ -1,0 +1,102 @@
+/* Linear algebra. A decomposition takes (a, with_status, tol, max_sweeps, an option of its own),
+ * and returns a tuple of its factors, then the status if that was asked for. */
+#include "binding.h"
+
+static lw_linalg_options to_options(lw_scope *s, PyObject *const *args, lw_array **status) {
+    *status = NULL;
+    return (lw_linalg_options){.size = sizeof(lw_linalg_options),
+                               .status = to_flag(s, args[1]) ? status : NULL,
+                               .tolerance = to_real(s, args[2]),
+                               .max_sweeps = to_axis(s, args[3])};
+}
+
+/* `results` ends with the status, or with NULL in its place. */
+static PyObject *wrap_results(lw_scope *s, int factor_count, lw_array *const *results) {
+    return wrap_arrays(s, factor_count + (results[factor_count] != NULL), results);
+}
+
+static PyObject *values_alone(lw_scope *s, PyObject *a, const lw_linalg_options *options,
+                              lw_array *(*f)(lw_scope *, lw_array *, const lw_linalg_options *)) {
+    lw_array *values = f(s, to_array(s, a), options);
+    return wrap_results(s, 1, (lw_array *[]){values, options->status ? *options->status : NULL});
+}
+
+static PyObject *with_vectors(lw_scope *s, PyObject *a, const lw_linalg_options *options,
+                              lw_eig_result (*f)(lw_scope *, lw_array *,
+                                                 const lw_linalg_options *)) {
+    lw_eig_result e = f(s, to_array(s, a), options);
+    return wrap_results(
+        s, 2,
+        (lw_array *[]){e.eigenvalues, e.eigenvectors, options->status ? *options->status : NULL});
+}
+
+static lw_linalg_options symmetric_options(lw_scope *s, PyObject *const *args, lw_array **status) {
+    lw_linalg_options options = to_options(s, args, status);
+    options.triangle = (lw_triangle)to_axis(s, args[4]);
+    return options;
+}
+
+static lw_linalg_options general_options(lw_scope *s, PyObject *const *args, lw_array **status) {
+    lw_linalg_options options = to_options(s, args, status);
+    options.skip_balancing = !to_flag(s, args[4]);
+    return options;
+}
+
+static PyObject *bind_eigh(lw_scope *s, PyObject *const *args) {
+    lw_array *status;
+    lw_linalg_options options = symmetric_options(s, args, &status);
+    return with_vectors(s, args[0], &options, lw_eigh);
+}
+
+static PyObject *bind_eigvalsh(lw_scope *s, PyObject *const *args) {
+    lw_array *status;
+    lw_linalg_options options = symmetric_options(s, args, &status);
+    return values_alone(s, args[0], &options, lw_eigvalsh);
+}
+
+static PyObject *bind_eig(lw_scope *s, PyObject *const *args) {
+    lw_array *status;
+    lw_linalg_options options = general_options(s, args, &status);
+    return with_vectors(s, args[0], &options, lw_eig);
+}
+
+static PyObject *bind_eigvals(lw_scope *s, PyObject *const *args) {
+    lw_array *status;
+    lw_linalg_options options = general_options(s, args, &status);
+    return values_alone(s, args[0], &options, lw_eigvals);
+}
+
+static PyObject *bind_svd(lw_scope *s, PyObject *const *args) {
+    lw_array *status;
+    lw_linalg_options options = to_options(s, args, &status);
+    lw_svd_result r = lw_svd(s, to_array(s, args[0]), to_flag(s, args[4]), &options);
+    return wrap_results(s, 3, (lw_array *[]){r.u, r.s, r.vh, status});
+}
+
+static PyObject *bind_svdvals(lw_scope *s, PyObject *const *args) {
+    lw_array *status;
+    lw_linalg_options options = to_options(s, args, &status);
+    return values_alone(s, args[0], &options, lw_svdvals);
+}
+
+static lw_array *bind_matmul(lw_scope *s, PyObject *const *args) {
+    return lw_matmul(s, to_array(s, args[0]), to_array(s, args[1]));
+}
+
+OBJECT_BINDING(eigh, 5)
+OBJECT_BINDING(eigvalsh, 5)
+OBJECT_BINDING(eig, 5)
+OBJECT_BINDING(eigvals, 5)
+OBJECT_BINDING(svd, 5)
+OBJECT_BINDING(svdvals, 4)
+ARRAY_BINDING(matmul, 2)
+
+PyMethodDef linalg_functions[] = {
+    METHOD(eigh, NULL),
+    METHOD(eigvalsh, NULL),
+    METHOD(eig, NULL),
+    METHOD(eigvals, NULL),
+    METHOD(svd, NULL),
+    METHOD(svdvals, NULL),
+    METHOD(matmul, "matmul($module, x1, x2, /)\n--\n\nx1 @ x2, on the last two axes."),
+    {0}};

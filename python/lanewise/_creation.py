@@ -1,0 +1,141 @@
+"""Making arrays, and changing their dtype."""
+
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from . import _core, _dtypes, _foreign
+from ._core import Array
+from ._dtypes import DType, DTypeLike, code_of
+from ._typing import ArrayLike, Shape, SupportsDLPack
+
+
+def _with_copy_rule(name: str, source: object, result: Array, copy: bool | None) -> Array:
+    if copy:
+        return _core.copy(result)
+    if isinstance(source, Array) and source.dtype is result.dtype:
+        return source
+    if copy is False and not _core.is_borrowed(result):
+        raise ValueError(
+            f"{name}: copy=False, but the memory of this {type(source).__name__} cannot be "
+            f"shared as {result.dtype}"
+        )
+    return result
+
+
+def asarray(
+    obj: ArrayLike, /, *, dtype: DTypeLike | None = None, copy: bool | None = None
+) -> Array:
+    """An array of numbers, nested lists, or any object with the buffer protocol or DLPack.
+
+    Memory is shared where it can be, and never written; a write by its owner shows through.
+    `copy=True` always copies, and `copy=False` raises rather than copy.
+    """
+    result = _core.asarray(obj, None if dtype is None else code_of(dtype))
+    return _with_copy_rule("asarray", obj, result, copy)
+
+
+def from_dlpack(x: SupportsDLPack, /, *, copy: bool | None = None) -> Array:
+    """An array that shares the memory of another library's, through DLPack."""
+    if not hasattr(x, "__dlpack__"):
+        raise TypeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; try asarray")
+    return _with_copy_rule("from_dlpack", None, _foreign.import_dlpack(x), copy)
+
+
+def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True) -> Array:
+    """`x` in another dtype. Floats become integers toward zero, and saturate."""
+    x = asarray(x)
+    return asarray(x, dtype=dtype, copy=True if copy and x.dtype == dtype else None)
+
+
+def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> DType:
+    """The dtype that an operation on these arrays, dtypes and Python numbers would give."""
+    if not arrays_and_dtypes:
+        raise TypeError("result_type: needs at least one array or dtype")
+    operands: tuple[Any, ...] = tuple(
+        _core.asarray(False, code_of(x)) if isinstance(x, DType | np.dtype | type | str) else x
+        for x in arrays_and_dtypes
+    )
+    return _dtypes.ALL[_core.result_type(operands)]
+
+
+def full(shape: Shape, fill_value: ArrayLike, *, dtype: DTypeLike | None = None) -> Array:
+    """An array that has `fill_value` everywhere."""
+    return _core.full(code_of(dtype, result_type(fill_value)), shape, fill_value)
+
+
+def zeros(shape: Shape, *, dtype: DTypeLike | None = None) -> Array:
+    """An array of zeros, float64 by default."""
+    return _core.full(code_of(dtype), shape, 0)
+
+
+def ones(shape: Shape, *, dtype: DTypeLike | None = None) -> Array:
+    """An array of ones, float64 by default."""
+    return _core.full(code_of(dtype), shape, 1)
+
+
+def full_like(x: ArrayLike, /, fill_value: ArrayLike, *, dtype: DTypeLike | None = None) -> Array:
+    """`full` with the shape of `x`, and by default its dtype."""
+    x = asarray(x)
+    return _core.full(code_of(dtype, x.dtype), x.shape, fill_value)
+
+
+def zeros_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """`zeros` with the shape of `x`, and by default its dtype."""
+    return full_like(x, 0, dtype=dtype)
+
+
+def ones_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """`ones` with the shape of `x`, and by default its dtype."""
+    return full_like(x, 1, dtype=dtype)
+
+
+def eye(
+    n_rows: SupportsIndex,
+    n_cols: SupportsIndex | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """A matrix with ones on the diagonal `k` places above the main one."""
+    return _core.eye(code_of(dtype), n_rows, n_rows if n_cols is None else n_cols, k)
+
+
+def arange(
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float = 1,
+    *,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """Numbers from `start` by `step`, short of `stop`. With one argument, from 0 to that."""
+    if stop is None:
+        start, stop = 0, start
+    default = result_type(start, stop, step, _dtypes.int64)
+    return _core.arange(code_of(dtype, default), start, stop, step)
+
+
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    /,
+    num: SupportsIndex,
+    *,
+    dtype: DTypeLike | None = None,
+    endpoint: bool = True,
+) -> Array:
+    """`num` evenly spaced numbers from one scalar to another."""
+    default = result_type(start, stop, 0.0)
+    return _core.linspace(code_of(dtype, default), start, stop, num, endpoint)
+
+
+def tril(x: ArrayLike, /, *, k: int = 0) -> Array:
+    """The matrices with zeros above the diagonal `k`."""
+    return _core.tril(x, k)
+
+
+def triu(x: ArrayLike, /, *, k: int = 0) -> Array:
+    """The matrices with zeros below the diagonal `k`."""
+    return _core.triu(x, k)

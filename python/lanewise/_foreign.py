@@ -1,0 +1,41 @@
+"""Arrays of other libraries. The extension reads numbers, lists and buffers itself."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _dtypes
+
+if TYPE_CHECKING:
+    from ._core import Array
+
+
+def import_dlpack(x: Any) -> Array:
+    """Share the memory of an object that has `__dlpack__`."""
+    from . import _core  # which imports this module
+
+    try:
+        capsule = x.__dlpack__(max_version=(1, 0))
+    except TypeError:  # a producer from before DLPack 1
+        capsule = x.__dlpack__()
+    return _core.from_capsule(capsule)
+
+
+def adapt(x: Any) -> Array:
+    """Make an array of an object that gave no usable buffer."""
+    from . import _core
+
+    if not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__"):
+        return import_dlpack(x)
+    if not hasattr(x, "__array__") and not isinstance(x, range):
+        raise TypeError(
+            f"cannot make an array of a {type(x).__name__}: give numbers, nested lists, or an "
+            "object with the buffer protocol or DLPack"
+        )
+    x = np.asarray(x)
+    dtype = _dtypes.resolve(x.dtype)
+    if dtype is _dtypes.bfloat16:
+        return _core.from_bits(x.view(np.uint16), dtype._code)
+    return _core.asarray(memoryview(x), None)  # type: ignore[arg-type,unused-ignore]

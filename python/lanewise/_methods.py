@@ -1,0 +1,151 @@
+"""The methods of Array that are easier said in Python. Importing this adds them to the C type."""
+
+import math
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from . import _core, _creation, _dtypes, _reductions
+from ._core import Array
+from ._typing import Axes, Shape
+
+_DLPACK_CPU = (1, 0)
+
+
+def _values(x: Array, operation: str) -> np.ndarray[Any, Any]:
+    """The elements as NumPy sees them. bfloat16 comes as float32, which holds it exactly."""
+    _core.require_values(x, operation)
+    return np.asarray(x.astype(_dtypes.float32) if x.dtype is _dtypes.bfloat16 else x)
+
+
+def _only_element(x: Array, operation: str) -> Any:
+    values = _values(x, operation)
+    if values.size != 1:
+        hint = "; use lw.any or lw.all" if operation == "bool()" else ""
+        raise ValueError(f"{operation} needs one element, but the shape is {x.shape}{hint}")
+    return values.item()
+
+
+def _transposed(x: Array) -> Array:
+    return _core.permute_dims(x, range(x.ndim - 1, -1, -1))
+
+
+class _Methods:
+    # Above NumPy's, so that `numpy_array + x` comes to us.
+    __array_priority__ = 100
+
+    size = property(lambda x: math.prod(x.shape), doc="The number of elements.")
+    T = property(_transposed, doc="The array with its axes reversed.")
+    mT = property(_core.matrix_transpose, doc="The array with its last two axes swapped.")
+    real = property(_core.real, doc="The real part.")
+    imag = property(_core.imag, doc="The imaginary part.")
+
+    astype = _creation.astype
+
+    def reshape(self: Any, *shape: Shape) -> Array:
+        """`lw.reshape`, with the sizes in a tuple or one by one."""
+        return _core.reshape(self, shape[0] if len(shape) == 1 else shape)  # type: ignore[arg-type]
+
+    def conj(self: Any) -> Array:
+        """`lw.conj`."""
+        return _core.conj(self)
+
+    def sum(self: Any, axis: Axes | None = None, **options: Any) -> Array:
+        """`lw.sum`."""
+        return _reductions.sum(self, axis=axis, **_without_numpy_defaults(options))
+
+    def mean(self: Any, axis: Axes | None = None, **options: Any) -> Array:
+        """`lw.mean`."""
+        return _reductions.mean(self, axis=axis, **_without_numpy_defaults(options))
+
+    def max(self: Any, axis: Axes | None = None, **options: Any) -> Array:
+        """`lw.max`."""
+        return _reductions.max(self, axis=axis, **_without_numpy_defaults(options))
+
+    def min(self: Any, axis: Axes | None = None, **options: Any) -> Array:
+        """`lw.min`."""
+        return _reductions.min(self, axis=axis, **_without_numpy_defaults(options))
+
+    def item(self: Any) -> Any:
+        """The only element, as a Python number."""
+        return _only_element(self, "item()")
+
+    def tolist(self: Any) -> Any:
+        """The elements, as nested lists of Python numbers."""
+        return _values(self, "tolist()").tolist()
+
+    def __bool__(self: Any) -> bool:
+        return bool(_only_element(self, "bool()"))
+
+    def __int__(self: Any) -> int:
+        return int(_only_element(self, "int()"))
+
+    def __float__(self: Any) -> float:
+        return float(_only_element(self, "float()"))
+
+    def __complex__(self: Any) -> complex:
+        return complex(_only_element(self, "complex()"))
+
+    def __index__(self: Any) -> int:
+        return operator.index(_values(self, "using an array as an integer"))
+
+    def __len__(self: Any) -> int:
+        if self.ndim == 0:
+            raise TypeError("an array with no axes has no length")
+        return int(self.shape[0])
+
+    def __iter__(self: Any) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self: Any) -> str:
+        if _core.is_traced(self):
+            return f"Array(traced, shape={self.shape}, dtype={self.dtype})"
+        elements = np.array2string(_values(self, "repr()"), separator=", ", prefix="Array(")
+        shape = f"shape={self.shape}, " if self.size == 0 and self.ndim > 1 else ""
+        return f"Array({elements}, {shape}dtype={self.dtype})"
+
+    def __str__(self: Any) -> str:
+        return repr(self) if _core.is_traced(self) else str(_values(self, "str()"))
+
+    def __format__(self: Any, spec: str) -> str:
+        return format(_only_element(self, "format()"), spec) if spec else str(self)
+
+    def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        _core.require_values(self, "conversion to NumPy")
+        if self.dtype is not _dtypes.bfloat16:
+            shared = np.asarray(memoryview(self))
+        elif dtype is None:
+            bits = _core.from_bits(self, _dtypes.uint16._code)
+            shared = np.asarray(bits).view(self.dtype.dtype)
+        else:
+            shared = _values(self, "conversion to NumPy")
+        return np.array(shared, dtype=dtype, copy=copy)
+
+    def __dlpack__(
+        self: Any,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        if stream is not None:
+            raise ValueError("__dlpack__: an array on the CPU takes no stream")
+        if dl_device is not None and tuple(dl_device) != _DLPACK_CPU:
+            raise BufferError(f"__dlpack__: cannot export to device {dl_device}")
+        return _core.to_capsule(self, max_version is not None and max_version[0] >= 1, copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CPU
+
+
+def _without_numpy_defaults(options: dict[str, Any]) -> dict[str, Any]:
+    """`np.sum(x)` calls `x.sum(out=None)`, and `np.mean(x)` adds `dtype=None`."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+for _name, _member in vars(_Methods).items():
+    if callable(_member) or isinstance(_member, property) or _name == "__array_priority__":
+        setattr(Array, _name, _member)

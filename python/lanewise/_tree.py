@@ -1,0 +1,145 @@
+"""Trees: tuples, lists, dicts, named tuples, dataclasses and None, with anything else as leaves."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from ._typing import Tree
+
+
+class NodeType(NamedTuple):
+    """How to take one type of container apart, and to put it together again."""
+
+    split: Callable[[Any], tuple[Iterable[Tree], Hashable]]
+    join: Callable[[Any, list[Tree]], Any]
+
+
+class Structure(NamedTuple):
+    """A tree without its leaves. A leaf's own structure has no `kind`."""
+
+    kind: type | None
+    details: Hashable
+    children: tuple[Structure, ...]
+
+    def __repr__(self) -> str:
+        if self.kind is None:
+            return "*"
+        details = "" if self.details is None else f"[{self.details!r}]"
+        return f"{self.kind.__name__}{details}({', '.join(map(repr, self.children))})"
+
+
+LEAF = Structure(None, None, ())
+
+
+def _split_dict(mapping: dict[Any, Tree]) -> tuple[Iterable[Tree], Hashable]:
+    try:
+        keys = tuple(sorted(mapping))
+    except TypeError:
+        raise TypeError(
+            f"the keys of a dict in a tree must sort, but {list(mapping)} do not"
+        ) from None
+    return [mapping[key] for key in keys], keys
+
+
+def _split_defaultdict(mapping: defaultdict[Any, Tree]) -> tuple[Iterable[Tree], Hashable]:
+    values, keys = _split_dict(mapping)
+    return values, (mapping.default_factory, keys)
+
+
+def _dataclass_node(kind: type) -> NodeType:
+    names = [field.name for field in dataclasses.fields(kind)]
+
+    def join(_: None, values: list[Tree]) -> Any:
+        # Not through __init__, which may check or convert its arguments.
+        instance: Any = object.__new__(kind)
+        for name, value in zip(names, values, strict=True):
+            object.__setattr__(instance, name, value)
+        return instance
+
+    return NodeType(lambda instance: ([getattr(instance, name) for name in names], None), join)
+
+
+# None marks a type as a leaf. Other types are added when first seen.
+_node_types: dict[type, NodeType | None] = {
+    type(None): NodeType(lambda _: ((), None), lambda _, __: None),
+    tuple: NodeType(lambda items: (items, None), lambda _, items: tuple(items)),
+    list: NodeType(lambda items: (items, None), lambda _, items: items),
+    dict: NodeType(_split_dict, lambda keys, values: dict(zip(keys, values, strict=True))),
+    OrderedDict: NodeType(
+        lambda mapping: (mapping.values(), tuple(mapping)),
+        lambda keys, values: OrderedDict(zip(keys, values, strict=True)),
+    ),
+    defaultdict: NodeType(
+        _split_defaultdict,
+        lambda details, values: defaultdict(details[0], zip(details[1], values, strict=True)),
+    ),
+}
+
+
+def node_type(kind: type) -> NodeType | None:
+    """How to split and join this type, or None for a leaf."""
+    try:
+        return _node_types[kind]
+    except KeyError:
+        found = None
+    if issubclass(kind, tuple) and hasattr(kind, "_make"):
+        make = kind._make
+        found = NodeType(lambda items: (items, None), lambda _, items: make(items))
+    elif dataclasses.is_dataclass(kind):
+        found = _dataclass_node(kind)
+    return _node_types.setdefault(kind, found)
+
+
+def _flatten_into(leaves: list[Any], tree: Tree) -> Structure:
+    node = node_type(type(tree))
+    if node is None:
+        leaves.append(tree)
+        return LEAF
+    children, details = node.split(tree)
+    return Structure(
+        type(tree), details, tuple([_flatten_into(leaves, child) for child in children])
+    )
+
+
+def flatten(tree: Tree) -> tuple[list[Any], Structure]:
+    """The leaves in order, with a dict's by sorted key, and the structure that holds them."""
+    leaves: list[Any] = []
+    return leaves, _flatten_into(leaves, tree)
+
+
+def _build(structure: Structure, leaves: Iterator[Any]) -> Tree:
+    node = structure.kind and node_type(structure.kind)
+    if not node:
+        return next(leaves)
+    return node.join(structure.details, [_build(child, leaves) for child in structure.children])
+
+
+def unflatten(structure: Structure, leaves: Iterable[Any]) -> Tree:
+    """The inverse of `flatten`."""
+    return _build(structure, iter(leaves))
+
+
+def _leaf_count(structure: Structure) -> int:
+    return 1 if structure.kind is None else sum(map(_leaf_count, structure.children))
+
+
+def spread_prefix(name: str, prefix: Tree, structure: Structure) -> list[Any]:
+    """One value of `prefix` for each leaf. A leaf of `prefix`, or None, covers a whole subtree."""
+    node = None if prefix is None else node_type(type(prefix))
+    if node is None:
+        return [prefix] * _leaf_count(structure)
+    children, details = node.split(prefix)
+    children = list(children)
+    # A plain sequence may stand for a named tuple, or for the other plain sequence.
+    is_sequence = type(prefix) in (tuple, list) and issubclass(structure.kind or type, tuple | list)
+    same_node = is_sequence or (type(prefix), details) == (structure.kind, structure.details)
+    if not same_node or len(children) != len(structure.children):
+        raise ValueError(
+            f"{name} has {prefix!r} where the values have the structure {structure!r}; give one "
+            "entry for each member, or a single one for all"
+        )
+    pairs = zip(children, structure.children, strict=True)
+    return [value for child, part in pairs for value in spread_prefix(name, child, part)]

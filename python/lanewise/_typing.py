@@ -1,0 +1,20 @@
+"""Aliases for annotations."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, SupportsIndex, TypeAlias
+
+
+class SupportsDLPack(Protocol):
+    @property
+    def __dlpack__(self) -> Any: ...
+
+
+class SupportsArray(Protocol):
+    @property
+    def __array__(self) -> Any: ...
+
+
+ArrayLike: TypeAlias = SupportsDLPack | SupportsArray | complex | Sequence[Any] | memoryview
+Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Axes: TypeAlias = int | Sequence[int]
+Tree: TypeAlias = Any

@@ -1,0 +1,77 @@
+"""vmap over trees. The transform itself is in C, and sees flat tuples."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _core, _tree
+from ._core import Array
+from ._transformed import Transformed
+from ._typing import Tree
+
+_ARRAY_TYPES = frozenset({Array, np.ndarray})
+
+
+class _Vmap(Transformed):
+    __slots__ = ("_chunk_size", "_in_axes", "_out_axes")
+
+    def __init__(
+        self, f: Callable[..., Any], in_axes: Tree, out_axes: Tree, chunk_size: int
+    ) -> None:
+        self.__wrapped__ = f
+        self._in_axes = in_axes
+        self._out_axes = out_axes
+        self._chunk_size = chunk_size
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        f, in_axes = self.__wrapped__, self._in_axes
+        # Plain arrays, the usual case, need no flattening.
+        if type(in_axes) is int and not kwargs and _ARRAY_TYPES.issuperset(map(type, args)):
+            return self._map(f, args, in_axes)
+
+        leaves, structure = _tree.flatten((args, kwargs))
+        leaf_axes = _tree.spread_prefix("vmap: in_axes", (in_axes, 0), structure)
+
+        def of_leaves(*items: Any) -> Any:
+            item_args, item_kwargs = _tree.unflatten(structure, items)
+            return f(*item_args, **item_kwargs)
+
+        return self._map(of_leaves, tuple(leaves), tuple(leaf_axes))
+
+    def _map(self, f: Callable[..., Any], leaves: tuple[Any, ...], in_axes: Any) -> Any:
+        out_axes = self._out_axes
+        structure = _tree.LEAF
+
+        def traced(items: Sequence[Any]) -> tuple[tuple[Any, ...], Any]:
+            nonlocal structure
+            result = f(*items)
+            if type(result) is Array and type(out_axes) is int:
+                return (result,), out_axes
+            outputs, structure = _tree.flatten(result)
+            return tuple(outputs), tuple(_tree.spread_prefix("vmap: out_axes", out_axes, structure))
+
+        outputs = _core.vmap(traced, leaves, in_axes, self._chunk_size)
+        return outputs[0] if structure is _tree.LEAF else _tree.unflatten(structure, outputs)
+
+
+def vmap(
+    f: Callable[..., Any], in_axes: Tree = 0, out_axes: Tree = 0, *, chunk_size: int | None = None
+) -> Callable[..., Any]:
+    """The function that applies `f`, written for one item, to a whole batch.
+
+    `f` runs once per call, on traced arrays that have shapes and dtypes but no values. Arguments
+    and results may be trees: tuples, lists, dicts, named tuples and dataclasses of arrays.
+
+    in_axes: the axis to map, or None for an argument that all items share. Give one for all the
+        arguments, or a tuple with an entry for each, nested as far into their trees as needed.
+        Keyword arguments are mapped over axis 0.
+    out_axes: where the mapped axis goes in the results, in the same form.
+    chunk_size: the most items whose intermediate values are in memory at once.
+    """
+    if not callable(f):
+        raise TypeError(f"vmap: needs a function, but got a {type(f).__name__}")
+    if chunk_size is not None and operator.index(chunk_size) < 1:
+        raise ValueError(f"vmap: chunk_size must be at least 1, not {chunk_size}")
+    return _Vmap(f, in_axes, out_axes, chunk_size or 0)

@@ -1,0 +1,49 @@
+import importlib
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lanewise as lw
+from lanewise import _core
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(params=_core.available_isas())
+def isa(request):
+    """Runs the test once on each instruction set that this machine has."""
+    before = _core.get_isa()
+    _core.set_isa(request.param)
+    yield request.param
+    _core.set_isa(before)
+
+
+@pytest.fixture
+def threads():
+    """A function that sets the number of threads until the test ends."""
+    before = lw.get_num_threads()
+    yield lw.set_num_threads
+    lw.set_num_threads(before)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(20261225)
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    folder = Path(os.environ.get("LANEWISE_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip(f"no public test matrices in {folder}; set LANEWISE_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def torch():
+    """PyTorch, which CI must have."""
+    if os.environ.get("LANEWISE_REQUIRE_PEERS"):
+        return importlib.import_module("torch")
+    return pytest.importorskip("torch", reason="PyTorch is not installed")

@@ -1,0 +1,151 @@
+"""Getting data in and out: Python objects, NumPy, buffers and DLPack."""
+
+import array
+import gc
+import hashlib
+import math
+import pickle
+import sys
+import weakref
+
+import numpy as np
+import pytest
+from samples import DTYPES, assert_same, random_array, scrambled
+
+import lanewise as lw
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_memory_is_shared_both_ways(rng, dtype):
+    x = scrambled(rng, random_array(rng, (4, 5), dtype))
+    for ours in [lw.asarray(x), lw.asarray(x, copy=False), lw.from_dlpack(x)]:
+        assert ours.dtype == dtype
+        back = np.asarray(ours)
+        assert_same(back, x)
+        assert np.shares_memory(back, x)
+        assert not back.flags.writeable
+        assert_same(np.from_dlpack(ours), x)
+    plain = np.ascontiguousarray(x)
+    assert np.shares_memory(np.from_dlpack(lw.asarray(plain)), plain)
+    assert not np.from_dlpack(lw.asarray(plain)).flags.writeable
+    assert not np.shares_memory(np.from_dlpack(lw.asarray(plain), copy=True), plain)
+
+
+def test_a_write_to_the_original_shows_unless_it_was_copied():
+    x = np.zeros(3)
+    shared, copied = lw.asarray(x), lw.asarray(x, copy=True)
+    x[0] = 1
+    assert (shared.tolist(), copied.tolist()) == ([1, 0, 0], [0, 0, 0])
+
+
+@pytest.mark.parametrize("dtype", [d for d in DTYPES if np.dtype(d).itemsize > 1])
+def test_swapped_and_unaligned_memory_is_copied(rng, dtype):
+    x = random_array(rng, (3, 4), dtype)
+    record = np.zeros((3, 4), [("pad", "u1"), ("value", dtype)])
+    record["value"] = x
+    for awkward in [x.astype(x.dtype.newbyteorder()).T.copy().T, record["value"]]:
+        assert_same(lw.asarray(awkward), x)
+        with pytest.raises(ValueError, match="copy=False"):
+            lw.asarray(awkward, copy=False)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        True,
+        3,
+        2**63,
+        2.5,
+        1j,
+        [],
+        [[], []],
+        [True, False],
+        [[1, 2], (3, 4)],
+        [1, 2.5, True],
+        [1, 2j],
+        [np.ones(2, np.float32), np.zeros(2, np.float32)],
+        [[1, 2], np.array([3, 4])],
+        np.float32(2),
+        np.array(7),
+        range(3),
+        array.array("h", [1, 2]),
+    ],
+    ids=repr,
+)
+def test_python_objects_convert_as_in_numpy(source):
+    assert_same(lw.asarray(source), np.asarray(source))
+
+
+def test_lists_go_straight_to_the_dtype_asked_for():
+    assert lw.asarray([1, 2**64 - 1], dtype=lw.uint64).tolist() == [1, 2**64 - 1]
+    assert lw.asarray([0j, 2j], dtype=bool).tolist() == [False, True]
+    assert lw.asarray(10**30, dtype="float32").item() == float(np.float32(1e30))
+
+
+def test_borrowed_memory_lives_as_long_as_it_is_used():
+    for convert in [lw.asarray, lw.from_dlpack]:
+        x = np.arange(4.0)
+        alive = weakref.ref(x)
+        view = np.from_dlpack(convert(x)[1:])
+        del x
+        gc.collect()
+        assert alive() is not None
+        assert view.tolist() == [1, 2, 3]
+        del view
+        assert alive() is None
+
+
+def test_calls_leak_no_references():
+    x = np.ones((2, 3, 3))
+    before = sys.getrefcount(x)
+    lw.asarray(x).__dlpack__(max_version=(1, 0))
+    lw.asarray(x).__dlpack__()
+    lw.vmap(lambda a: lw.linalg.svd(a + x[0]))(x)
+    with pytest.raises(ValueError, match="broadcast"):
+        lw.vmap(lambda a: lw.add(a + x, [1, 2]))(x)
+    gc.collect()
+    assert sys.getrefcount(x) == before
+
+
+def test_a_producer_from_before_dlpack_1():
+    class Old:
+        def __dlpack__(self, stream=None):
+            return lw.arange(3).__dlpack__()
+
+    assert lw.add(Old(), 1).tolist() == [1, 2, 3]
+
+
+def test_a_consumer_that_needs_contiguous_bytes():
+    x = np.arange(6, dtype=np.int32).reshape(2, 3)
+    assert hashlib.sha1(lw.asarray(x)).digest() == hashlib.sha1(x).digest()
+    with pytest.raises(BufferError, match="not contiguous"):
+        hashlib.sha1(lw.asarray(x).T)
+
+
+def test_pytorch(torch):
+    for dtype in [torch.bool, torch.int16, torch.bfloat16, torch.float32, torch.complex128]:
+        tensor = torch.arange(6).reshape(2, 3).to(dtype).T
+        ours = lw.asarray(tensor)
+        assert f"torch.{ours.dtype}" == str(dtype)
+        assert ours.tolist() == tensor.tolist()
+        assert torch.from_dlpack(ours).data_ptr() == tensor.data_ptr()
+    assert torch.from_dlpack(lw.arange(3)[::-1]).tolist() == [2, 1, 0]
+
+
+def test_python_protocols():
+    x = lw.asarray([[1.5, 2], [3, 4]], dtype=lw.float32)
+    assert repr(x) == "Array([[1.5, 2. ],\n       [3. , 4. ]], dtype=float32)"
+    assert str(x[1]) == "[3. 4.]"
+    assert f"{x[0, 0]:.2f}" == "1.50"
+    assert (len(x), x.size, x.ndim, [row.tolist() for row in x]) == (2, 4, 2, x.tolist())
+    assert (float(x[0, 0]), int(x[0, 0]), complex(x[0, 0]), bool(x[0, 0])) == (1.5, 1, 1.5, True)
+    assert "abc"[lw.asarray(1)] == "b"
+    assert math.isclose(np.mean(x), 2.625)
+    assert np.asarray(x.astype(lw.bfloat16), dtype=np.float32).tolist() == x.tolist()
+
+
+def test_dtypes():
+    assert lw.float32 == np.float32 == lw.zeros(1, dtype="f4").dtype
+    assert lw.float32 != lw.float64
+    assert np.zeros(1, lw.int16).dtype == np.int16
+    assert pickle.loads(pickle.dumps(lw.bfloat16)) is lw.bfloat16

@@ -1,0 +1,62 @@
+"""Products of every size, dtype and layout."""
+
+import numpy as np
+import pytest
+from samples import DTYPES, assert_close, assert_same, random_array, scrambled
+
+import lanewise as lw
+
+
+def check_product(a, b):
+    dtype = np.result_type(a, b)
+    if dtype.kind not in "fc":
+        assert_same(lw.matmul(a, b), a @ b)
+        return
+    wide = np.result_type(dtype, np.float64)
+    expected = np.asarray(a.astype(wide) @ b.astype(wide)).astype(dtype)
+    assert_close(lw.matmul(a, b), expected, ulps=4, scale=a.shape[-1])
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_random_shapes_and_layouts(isa, rng, dtype):
+    for _ in range(60 if dtype in ("float32", "float64") else 15):
+        m, k, n = rng.choice([0, 1, 2, 3, 5, 10, 17, 40], 3, p=[0.02] + [0.14] * 7)
+        batch = rng.choice([1, 2, 7, 35], rng.integers(0, 3))
+        a, b = (
+            random_array(rng, (*np.where(rng.random(len(batch)) < 0.3, 1, batch), *core), dtype)
+            for core in [(m, k), (k, n)]
+        )
+        check_product(scrambled(rng, a), scrambled(rng, b))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "complex64"])
+@pytest.mark.parametrize(
+    ("m", "k", "n"), [(130, 300, 270), (1, 600, 300), (300, 600, 1), (3, 5000, 3)]
+)
+def test_large(isa, rng, dtype, m, k, n):
+    check_product(random_array(rng, (m, k), dtype), random_array(rng, (k, n), dtype))
+    check_product(random_array(rng, (k, m), dtype).T, random_array(rng, (n, k), dtype).T)
+
+
+@pytest.mark.parametrize(
+    ("left", "right"), [((4,), (4,)), ((900,), (900,)), ((4,), (2, 4, 3)), ((2, 3, 4), (4,))]
+)
+def test_vectors(rng, left, right):
+    check_product(random_array(rng, left, "float64"), random_array(rng, right, "float32"))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_bits_do_not_depend_on_the_batch_or_on_sharing(isa, rng, dtype):
+    for n in [2, 3, 10, 16]:
+        a, b = random_array(rng, (2, 200, n, n), dtype)
+        together = np.asarray(lw.matmul(a, b))
+        for i in [0, 77, 199]:
+            assert_same(lw.matmul(a[i], b[i]), together[i])
+            assert_same(lw.matmul(a, b[i])[i], together[i])
+            assert_same(lw.matmul(a[i], b)[i], together[i])
+
+
+def test_half_precision_accumulates_in_float32():
+    ones = lw.ones((1, 4096), dtype=lw.bfloat16)
+    product = ones @ ones.T
+    assert (product.dtype, product.item()) == (lw.bfloat16, 4096)

@@ -5,11 +5,11 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+
+import lanewise as lw
 from peers import OURS, PEERS
 from report import Row, figure, print_table, standing
 from timing import best_times
-
-import lanewise as lw
 
 ELEMENTS = 1_000_000
 CHECKED = 200  # matrices from each end of the batch

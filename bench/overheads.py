@@ -11,11 +11,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+
+import lanewise as lw
 from peers import NUMPY, OURS, PEERS
 from report import Row, figure, print_table, verdict
 from timing import best_times
-
-import lanewise as lw
 
 _rng = np.random.default_rng(0)
 
@@ -42,7 +42,7 @@ def _vmap_of_a_product() -> Iterator[Row]:
     for count in [10_000, 100_000]:
         ours = OURS.convert(_rng.standard_normal((count, 10, 10), "float32"))
         contenders = {"vmap": lambda x=ours: lw.vmap(_square)(x), "by hand": partial(_square, ours)}
-        times = best_times(contenders, rounds=25)
+        times = best_times(contenders, seconds=10, settle=0)  # both use the same threads
         yield _at_most(
             f"vmap of a @ a, {count:,}×10×10 float32", *times.values(), "ours by hand", 1.05
         )
@@ -58,7 +58,7 @@ def _vmap_of_a_few_eigh() -> Iterator[Row]:
             calls = {peer.name: peer.prepare(lambda m: m.linalg.eigh, a) for peer in PEERS}
             ours = OURS.prepare(lambda _: lw.vmap(lw.linalg.eigh), a)
             np.testing.assert_allclose(ours().eigenvalues, np.linalg.eigvalsh(a), atol=1e-4)
-            times = best_times({**calls, OURS.name: ours}, rounds=5)
+            times = best_times({**calls, OURS.name: ours}, seconds=1.5)
             best = min(calls, key=times.__getitem__)
             trials.append(
                 (times[OURS.name] / times[best], count, times[OURS.name], times[best], best)

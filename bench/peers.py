@@ -1,4 +1,4 @@
-"""The libraries that we are measured against, each with its own arrays and its fastest way to call."""
+"""The libraries that we are measured against, each with its own arrays and way to call."""
 
 import importlib.util
 from collections.abc import Callable

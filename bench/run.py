@@ -5,11 +5,10 @@ import os
 import platform
 from pathlib import Path
 
+import lanewise as lw
 import linear_algebra
 import overheads
 from peers import OURS, PEERS
-
-import lanewise as lw
 
 TABLES = {"linalg": linear_algebra.run, "overheads": overheads.run}
 

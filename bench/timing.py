@@ -4,9 +4,12 @@ import gc
 import time
 from collections.abc import Callable, Mapping
 
-ROUNDS = 7
+FEWEST_ROUNDS = 5
+LEAST_SECONDS = (
+    4.0  # a shared machine is slow for seconds at a time, so quick work gets more rounds
+)
 SETTLE_SECONDS = 0.05  # long enough for the last contender's spinning threads to go to sleep
-SAMPLE_SECONDS = 0.02
+SAMPLE_SECONDS = 0.01
 
 
 def _seconds_per_call(work: Callable[[], object], calls: int) -> float:
@@ -17,19 +20,23 @@ def _seconds_per_call(work: Callable[[], object], calls: int) -> float:
 
 
 def best_times(
-    contenders: Mapping[str, Callable[[], object]], rounds: int = ROUNDS
+    contenders: Mapping[str, Callable[[], object]],
+    seconds: float = LEAST_SECONDS,
+    settle: float = SETTLE_SECONDS,
 ) -> dict[str, float]:
-    """The seconds per call of each: warmed up, interleaved, and the best of `rounds` samples."""
+    """The seconds per call of each: warmed up, interleaved, the best of equally many samples."""
     calls = {}
     for name, work in contenders.items():
         work()
         calls[name] = max(1, round(SAMPLE_SECONDS / _seconds_per_call(work, 2)))
     best = dict.fromkeys(contenders, float("inf"))
+    rounds, end = 0, time.perf_counter() + seconds
     gc.disable()
     try:
-        for _ in range(rounds):
+        while rounds < FEWEST_ROUNDS or time.perf_counter() < end:
+            rounds += 1
             for name, work in contenders.items():
-                time.sleep(SETTLE_SECONDS)
+                time.sleep(settle)
                 best[name] = min(best[name], _seconds_per_call(work, calls[name]))
     finally:
         gc.enable()

@@ -3,6 +3,7 @@
 # the tables are the ones that src/devices/cpu/isa.c expects.
 
 set(flags_avx2 -mavx2 -mfma)
+set(flags_scalar_fused ${flags_avx2}) # width 1, with the rounding of AVX2 and AVX-512
 set(flags_avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512)
 
 # Loops and packing have one baseline build, which serves width 1, SSE2 and NEON alike.
@@ -11,7 +12,7 @@ set(loop_isas baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   list(APPEND lane_isas sse2)
   if(LANEWISE_WIDE_VECTORS)
-    list(APPEND lane_isas avx2 avx512)
+    list(APPEND lane_isas avx2 avx512 scalar_fused)
     list(APPEND loop_isas avx2 avx512)
     target_compile_definitions(lanewise_settings INTERFACE HAS_WIDE_VECTORS)
   endif()
@@ -23,9 +24,16 @@ set(lane_dtypes float32 float64)
 set(loop_dtypes bool8 int8 int16 int32 int64 uint8 uint16 uint32 uint64
                 float16 bfloat16 float32 float64 complex64 complex128)
 
+function(kernel_switches result isa dtype)
+  string(REPLACE "_fused" "" isa ${isa})
+  string(TOUPPER "ISA_${isa};TYPE_${dtype}" switches)
+  set(${result} ${switches} PARENT_SCOPE)
+endfunction()
+
 function(add_kernel_build text macro table isa dtype)
-  string(TOUPPER "#define ISA_${isa}\n#define TYPE_${dtype}\n" switches)
-  string(REPLACE "#DEFINE" "#define" switches "${switches}")
+  kernel_switches(switches ${isa} ${dtype})
+  list(TRANSFORM switches REPLACE ".+" "#define \\0\n")
+  list(JOIN switches "" switches)
   set(source ${PROJECT_BINARY_DIR}/kernels/${table}.c)
   file(CONFIGURE OUTPUT ${source}
        CONTENT "${switches}#define ${macro} ${table}\n#include \"kernels/${text}\"\n")

@@ -37,7 +37,7 @@ lw_array *import_buffer(lw_scope *s, PyObject *exporter) {
         return NULL;
     }
     const char *format = view->format ? view->format : "B";
-    bool is_big_endian = format[0] == '>' || format[0] == '!', is_little_endian = format[0] == '<';
+    bool is_swapped = strspn(format, PY_LITTLE_ENDIAN ? ">!" : "<") > 0;
     int dtype = dtype_of_format(format + strspn(format, "@=<>!^"), view->itemsize);
     /* A NumPy date is a scalar, but offers its eight bytes as if they were numbers. */
     bool is_raw_scalar =
@@ -51,7 +51,7 @@ lw_array *import_buffer(lw_scope *s, PyObject *exporter) {
                              .rank = view->ndim,
                              .shape = (const int64_t *)view->shape,
                              .strides = (const int64_t *)view->strides,
-                             .is_byte_swapped = PY_LITTLE_ENDIAN ? is_big_endian : is_little_endian,
+                             .is_byte_swapped = is_swapped,
                              .release = release_imported,
                              .user = view};
     return array_import(s, "asarray", &memory);

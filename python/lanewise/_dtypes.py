@@ -30,7 +30,8 @@ class DType:
             raise TypeError(
                 "NumPy has no bfloat16: convert with astype(lw.float32), or install ml_dtypes"
             ) from None
-        return np.dtype(ml_dtypes.bfloat16)
+        registered: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return registered
 
     def __eq__(self, other: object) -> builtins.bool:
         return _find(other) is self

@@ -62,46 +62,47 @@ def _dataclass_node(kind: type) -> NodeType:
     return NodeType(lambda instance: ([getattr(instance, name) for name in names], None), join)
 
 
-# None marks a type as a leaf. Other types are added when first seen.
-_node_types: dict[type, NodeType | None] = {
-    type(None): NodeType(lambda _: ((), None), lambda _, __: None),
-    tuple: NodeType(lambda items: (items, None), lambda _, items: tuple(items)),
-    list: NodeType(lambda items: (items, None), lambda _, items: items),
-    dict: NodeType(_split_dict, lambda keys, values: dict(zip(keys, values, strict=True))),
-    OrderedDict: NodeType(
-        lambda mapping: (mapping.values(), tuple(mapping)),
-        lambda keys, values: OrderedDict(zip(keys, values, strict=True)),
-    ),
-    defaultdict: NodeType(
-        _split_defaultdict,
-        lambda details, values: defaultdict(details[0], zip(details[1], values, strict=True)),
-    ),
-}
+class _NodeTypes(dict[type | None, NodeType | None]):
+    """How to split and join each type, or None for a leaf. A new type is added when first seen."""
 
-
-def node_type(kind: type) -> NodeType | None:
-    """How to split and join this type, or None for a leaf."""
-    try:
-        return _node_types[kind]
-    except KeyError:
+    def __missing__(self, kind: type) -> NodeType | None:
         found = None
-    if issubclass(kind, tuple) and hasattr(kind, "_make"):
-        make = kind._make
-        found = NodeType(lambda items: (items, None), lambda _, items: make(items))
-    elif dataclasses.is_dataclass(kind):
-        found = _dataclass_node(kind)
-    return _node_types.setdefault(kind, found)
+        if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+            found = NodeType(
+                lambda items: (items, None), lambda _, items: tuple.__new__(kind, items)
+            )
+        elif dataclasses.is_dataclass(kind):
+            found = _dataclass_node(kind)
+        return self.setdefault(kind, found)
+
+
+_node_types = _NodeTypes(
+    {
+        None: None,
+        type(None): NodeType(lambda _: ((), None), lambda _, __: None),
+        tuple: NodeType(lambda items: (items, None), lambda _, items: tuple(items)),
+        list: NodeType(lambda items: (items, None), lambda _, items: items),
+        dict: NodeType(_split_dict, lambda keys, values: dict(zip(keys, values, strict=True))),
+        OrderedDict: NodeType(
+            lambda mapping: (mapping.values(), tuple(mapping)),
+            lambda keys, values: OrderedDict(zip(keys, values, strict=True)),
+        ),
+        defaultdict: NodeType(
+            _split_defaultdict,
+            lambda details, values: defaultdict(details[0], zip(details[1], values, strict=True)),
+        ),
+    }
+)
 
 
 def _flatten_into(leaves: list[Any], tree: Tree) -> Structure:
-    node = node_type(type(tree))
+    node = _node_types[type(tree)]
     if node is None:
         leaves.append(tree)
         return LEAF
     children, details = node.split(tree)
-    return Structure(
-        type(tree), details, tuple([_flatten_into(leaves, child) for child in children])
-    )
+    parts = tuple([_flatten_into(leaves, child) for child in children])
+    return tuple.__new__(Structure, (type(tree), details, parts))  # thrice as fast as Structure()
 
 
 def flatten(tree: Tree) -> tuple[list[Any], Structure]:
@@ -111,8 +112,8 @@ def flatten(tree: Tree) -> tuple[list[Any], Structure]:
 
 
 def _build(structure: Structure, leaves: Iterator[Any]) -> Tree:
-    node = structure.kind and node_type(structure.kind)
-    if not node:
+    node = _node_types[structure.kind]
+    if node is None:
         return next(leaves)
     return node.join(structure.details, [_build(child, leaves) for child in structure.children])
 
@@ -128,7 +129,7 @@ def _leaf_count(structure: Structure) -> int:
 
 def spread_prefix(name: str, prefix: Tree, structure: Structure) -> list[Any]:
     """One value of `prefix` for each leaf. A leaf of `prefix`, or None, covers a whole subtree."""
-    node = None if prefix is None else node_type(type(prefix))
+    node = None if prefix is None else _node_types[type(prefix)]
     if node is None:
         return [prefix] * _leaf_count(structure)
     children, details = node.split(prefix)

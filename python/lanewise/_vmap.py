@@ -46,10 +46,9 @@ class _Vmap(Transformed):
 
         def traced(items: Sequence[Any]) -> tuple[tuple[Any, ...], Any]:
             nonlocal structure
-            result = f(*items)
-            if type(result) is Array and type(out_axes) is int:
-                return (result,), out_axes
-            outputs, structure = _tree.flatten(result)
+            outputs, structure = _tree.flatten(f(*items))
+            if type(out_axes) is int:
+                return tuple(outputs), out_axes
             return tuple(outputs), tuple(_tree.spread_prefix("vmap: out_axes", out_axes, structure))
 
         outputs = _core.vmap(traced, leaves, in_axes, self._chunk_size)

@@ -6,6 +6,8 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+enum { WORTH_A_CALL = 8, LONGEST_PASS = 1024 };
+
 void layout_offsets(const layout *l, int64_t first, int64_t count, int64_t *offsets) {
     cursor c;
     cursor_seek(&c, l, first);
@@ -19,7 +21,6 @@ void layout_offsets(const layout *l, int64_t first, int64_t count, int64_t *offs
 
 ALWAYS_INLINE void copy_run(char *restrict to, int64_t to_stride, const char *restrict from,
                             int64_t from_stride, int64_t count, int size) {
-    enum { WORTH_A_CALL = 8 };
     if (to_stride == size && from_stride == size && count >= WORTH_A_CALL)
         memcpy(to, from, (size_t)(count * size));
     else if (to_stride == size && from_stride == 0)
@@ -29,12 +30,36 @@ ALWAYS_INLINE void copy_run(char *restrict to, int64_t to_stride, const char *re
             memcpy(to + i * to_stride, from + i * from_stride, (size_t)size);
 }
 
+/* Whole runs along the second axis, without the cursor, which would cost more than a short run. */
+ALWAYS_INLINE int64_t transfer_runs(cursor *c, char *data, int size, int64_t count, char *packed,
+                                    bool gathering) {
+    layout_axis inner = c->layout->axes[0], outer = c->layout->axes[1];
+    int64_t runs = outer.size - c->index[1];
+    if (runs * inner.size > count) runs = count / inner.size;
+    for (int64_t j = 0; j < inner.size; j++) {
+        char *strided = data + c->offset + j * inner.stride;
+        if (gathering)
+            copy_run(packed + j * size, inner.size * size, strided, outer.stride, runs, size);
+        else
+            copy_run(strided, outer.stride, packed + j * size, inner.size * size, runs, size);
+    }
+    c->index[1] += runs - 1;
+    c->offset += (runs - 1) * outer.stride;
+    cursor_advance(c, inner.size);
+    return runs * inner.size;
+}
+
 ALWAYS_INLINE void transfer(const layout *l, char *data, int size, int64_t first, int64_t count,
                             char *packed, bool gathering) {
     cursor c;
     cursor_seek(&c, l, first);
     int64_t stride = l->axes[0].stride;
+    bool has_short_runs = l->rank > 1 && l->axes[0].size < WORTH_A_CALL;
     for (int64_t run; count > 0; count -= run, packed += run * size) {
+        if (has_short_runs && c.index[0] == 0 && count >= l->axes[0].size) {
+            run = transfer_runs(&c, data, size, smaller(count, LONGEST_PASS), packed, gathering);
+            continue;
+        }
         run = smaller(count, cursor_run(&c));
         if (gathering)
             copy_run(packed, size, data + c.offset, stride, run, size);

@@ -2,6 +2,13 @@
 
 enum { BLOCK_ROWS = VECTOR_REGISTERS / 4, BLOCK_COLUMNS = 2 * VECTOR_BYTES / (int)sizeof(scalar) };
 
+#ifdef IS_REAL_FLOAT
+/* Which NaN a multiply-add passes on depends on how the compiler ordered its operands. */
+static inline scalar finished_sum(scalar sum) { return scalar_isnan(sum) ? (scalar)NAN : sum; }
+#else
+static inline scalar finished_sum(scalar sum) { return sum; }
+#endif
+
 static void multiply_block(const product_block *block) {
     const scalar *a = block->a, *b = block->b;
     scalar sums[BLOCK_ROWS][BLOCK_COLUMNS] = {{0}};
@@ -18,6 +25,6 @@ static void multiply_block(const product_block *block) {
         if (block->adds)
             loop_OP_ADD(c, (void *[]){c, sums[i]}, BLOCK_COLUMNS);
         else
-            memcpy(c, sums[i], sizeof sums[i]);
+            for (int j = 0; j < BLOCK_COLUMNS; j++) c[j] = finished_sum(sums[i][j]);
     }
 }

@@ -75,11 +75,16 @@ static inline scalar scalar_of_bfloat16(uint16_t x) {
 #define DEFINE_CONVERSION(dtype, type, function) UNARY_LOOP(loop_##dtype, scalar, type, function)
 SOURCES(DEFINE_CONVERSION)
 
-#ifdef HAS_VECTOR_FUNCTIONS
+#ifdef IS_REAL_FLOAT
 #    include "kernels/vector_functions.h"
 #endif
 #ifdef HAS_PRODUCTS
 #    include "kernels/block_product.h"
+#endif
+
+#if defined(IS_REAL_FLOAT) && (defined(ISA_AVX2) || defined(ISA_AVX512))
+#    define HAS_DIRECT_PRODUCT
+#    include "kernels/direct_product.h"
 #endif
 
 #define ENTRY(index, type, function) [index] = loop_##index,
@@ -87,12 +92,15 @@ SOURCES(DEFINE_CONVERSION)
 const loop_table LOOP_TABLE = {
     .map = {[OP_WHERE] = loop_where, UNARY_OPS(ENTRY) BINARY_OPS(ENTRY)},
     .convert_from = {SOURCES(ENTRY)},
-#ifdef HAS_VECTOR_FUNCTIONS
+#ifdef IS_REAL_FLOAT
     .map_vectors = map_vectors,
 #endif
 #ifdef HAS_PRODUCTS
     .product_rows = BLOCK_ROWS,
     .product_columns = BLOCK_COLUMNS,
     .product = multiply_block,
+#endif
+#ifdef HAS_DIRECT_PRODUCT
+    .direct_product = multiply_directly,
 #endif
 };

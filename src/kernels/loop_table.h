@@ -19,6 +19,15 @@ typedef struct {
     bool adds; /* to what c holds, rather than replacing it */
 } product_block;
 
+/* `count` products of m by depth and depth by n, where they lie. Strides are in bytes. Rows of b
+ * are adjacent elements, and c is row-major. */
+typedef struct {
+    int64_t count, m, n, depth;
+    const char *a, *b;
+    char *c;
+    int64_t a_item, a_row, a_column, b_item, b_row;
+} product_run;
+
 typedef struct {
     map_loop map[OP_COUNT];             /* NULL where the dtype lacks the operation */
     map_loop convert_from[DTYPE_COUNT]; /* NULL from complex to real */
@@ -27,6 +36,7 @@ typedef struct {
                         int64_t count);
     int product_rows, product_columns;
     void (*product)(const product_block *block);
+    void (*direct_product)(const product_run *run); /* for floats, where vectors have masks */
 } loop_table;
 
 #endif

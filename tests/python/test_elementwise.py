@@ -5,6 +5,8 @@ import operator
 
 import numpy as np
 import pytest
+
+import lanewise as lw
 from samples import (
     COMPLEX,
     DTYPES,
@@ -16,16 +18,14 @@ from samples import (
     scrambled,
 )
 
-import lanewise as lw
-
 REAL = INTEGERS + FLOATS
 NUMBERS = REAL + COMPLEX
-ELEMENTARY = "sqrt exp expm1 log log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"
 
 UNARY = {
     "abs negative positive sign square round real imag conj": NUMBERS,
     "floor ceil trunc": REAL,
-    ELEMENTARY + " reciprocal": FLOATS + COMPLEX,
+    "reciprocal sqrt exp expm1 log log1p log2 log10": FLOATS + COMPLEX,
+    "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh": FLOATS + COMPLEX,
     "isnan isinf isfinite logical_not": DTYPES,
     "signbit": FLOATS,
     "bitwise_invert": ["bool", *INTEGERS],
@@ -144,7 +144,26 @@ def test_large_arrays_on_threads(rng, threads):
 
 @pytest.mark.parametrize(
     "name",
-    "add sub mul truediv floordiv mod and_ or_ xor lshift rshift eq ne lt le gt ge pow".split(),
+    [
+        "add",
+        "sub",
+        "mul",
+        "truediv",
+        "floordiv",
+        "mod",
+        "and_",
+        "or_",
+        "xor",
+        "lshift",
+        "rshift",
+        "eq",
+        "ne",
+        "lt",
+        "le",
+        "gt",
+        "ge",
+        "pow",
+    ],
 )
 def test_operators(name):
     op = getattr(operator, name)

@@ -10,9 +10,9 @@ import weakref
 
 import numpy as np
 import pytest
-from samples import DTYPES, assert_same, random_array, scrambled
 
 import lanewise as lw
+from samples import DTYPES, assert_same, random_array, scrambled
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

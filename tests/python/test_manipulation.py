@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import DTYPES, assert_close, assert_same, random_array, scrambled
 
 import lanewise as lw
+from samples import DTYPES, assert_close, assert_same, random_array, scrambled
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from samples import DTYPES, assert_close, assert_same, random_array, scrambled
 
 import lanewise as lw
+from samples import DTYPES, assert_close, assert_same, random_array, scrambled
 
 
 def check_product(a, b):

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from samples import COMPLEX, DTYPES, assert_close, assert_same, random_array, scrambled
 
 import lanewise as lw
+from samples import COMPLEX, DTYPES, assert_close, assert_same, random_array, scrambled
 
 
 def widest(x):

@@ -6,12 +6,11 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
-from samples import assert_same
 
 import lanewise as lw
 from lanewise import _core
+from samples import assert_same
 
 
 def run_python(program, **environment):
@@ -82,7 +81,7 @@ print(same, os.waitpid(child, 0)[1])
         "lw.linalg.eigvals(lw.broadcast_to(matrix(16), (2_000_000, 16, 16)))",
         "lw.linalg.svd(matrix(2500))",
         "lw.sum(lw.broadcast_to(1.0, (10**11,)))",
-        "lw.vmap(lambda a: lw.linalg.svdvals(a)[0], chunk_size=1)(lw.broadcast_to(matrix(8), (2_000_000, 8, 8)))",
+        "lw.vmap(lw.linalg.svdvals, chunk_size=1)(lw.broadcast_to(matrix(8), (2_000_000, 8, 8)))",
     ],
 )
 def test_ctrl_c_stops_long_work(endless):

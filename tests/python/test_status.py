@@ -4,12 +4,12 @@ import warnings
 
 import numpy as np
 import pytest
-from samples import assert_same, scrambled
 
 import lanewise as lw
+from samples import assert_same, scrambled
 
 DECOMPOSITIONS = [
-    getattr(lw.linalg, name) for name in "eigh eigvalsh eig eigvals svd svdvals".split()
+    getattr(lw.linalg, name) for name in ["eigh", "eigvalsh", "eig", "eigvals", "svd", "svdvals"]
 ]
 
 

@@ -10,9 +10,9 @@ from collections import namedtuple
 
 import numpy as np
 import pytest
-from samples import assert_close, assert_same
 
 import lanewise as lw
+from samples import assert_close, assert_same
 
 
 def loop(f, args, in_axes, out_axis=0):

@@ -34,20 +34,21 @@
 #define DECLARE_TABLES(lanes, loops)                                                               \
     LANE_DTYPES(DECLARE_LANES, lanes)                                                              \
     ALL_DTYPES(DECLARE_LOOPS, loops) extern const pack_table pack_##loops
-#define TABLES(lanes, loops)                                                                       \
-    {LANE_DTYPES(LIST_LANES, lanes)}, {ALL_DTYPES(LIST_LOOPS, loops)}, &pack_##loops
+#define TABLES(lanes, single_lanes, loops)                                                         \
+    {LANE_DTYPES(LIST_LANES, lanes)}, {LANE_DTYPES(LIST_LANES, single_lanes)},                     \
+        {ALL_DTYPES(LIST_LOOPS, loops)}, &pack_##loops
 
 static bool always(void) { return true; }
 
 DECLARE_TABLES(scalar, baseline);
-const instruction_set scalar_isa = {"scalar", always, TABLES(scalar, baseline), 0};
+const instruction_set scalar_isa = {"scalar", always, TABLES(scalar, scalar, baseline), 0};
 
 #if defined(__x86_64__)
 DECLARE_TABLES(sse2, baseline);
-static const instruction_set sse2_isa = {"sse2", always, TABLES(sse2, baseline), 'b'};
+static const instruction_set sse2_isa = {"sse2", always, TABLES(sse2, scalar, baseline), 'b'};
 #elif defined(__aarch64__)
 DECLARE_TABLES(neon, baseline);
-static const instruction_set neon_isa = {"neon", always, TABLES(neon, baseline), 0};
+static const instruction_set neon_isa = {"neon", always, TABLES(neon, scalar, baseline), 0};
 #endif
 
 #ifdef HAS_WIDE_VECTORS
@@ -62,10 +63,12 @@ static bool has_avx512(void) {
            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
 }
 
+LANE_DTYPES(DECLARE_LANES, scalar_fused)
 DECLARE_TABLES(avx2, avx2);
 DECLARE_TABLES(avx512, avx512);
-static const instruction_set avx2_isa = {"avx2", has_avx2, TABLES(avx2, avx2), 'd'};
-static const instruction_set avx512_isa = {"avx512", has_avx512, TABLES(avx512, avx512), 'e'};
+static const instruction_set avx2_isa = {"avx2", has_avx2, TABLES(avx2, scalar_fused, avx2), 'd'};
+static const instruction_set avx512_isa = {"avx512", has_avx512,
+                                           TABLES(avx512, scalar_fused, avx512), 'e'};
 #endif
 
 static const instruction_set *const built[] = {

@@ -9,7 +9,8 @@
 typedef struct {
     const char *name;
     bool (*is_supported)(void);
-    const lane_table *lanes[DTYPE_COUNT]; /* NULL for a dtype without lane kernels */
+    const lane_table *lanes[DTYPE_COUNT];        /* NULL for a dtype without lane kernels */
+    const lane_table *single_lanes[DTYPE_COUNT]; /* of width 1, and with the same bits */
     const loop_table *loops[DTYPE_COUNT];
     const pack_table *pack;
     char vector_abi; /* its letter in the names of the system's vector functions, or 0 */

@@ -1,226 +1,135 @@
-/* Matrix products. Small ones go through the lane kernel. The rest are cut into blocks that fit in
- * cache, with vectors running along a row of the result. Both add up a sum of at most BLOCK_DEPTH
- * terms in the same order, so the choice between them does not change its bits. */
+/* Matrix products: tiny ones in lanes, small ones directly, and the rest in blocks. */
+#include "devices/cpu/product.h"
+
+#include <math.h>
 #include <string.h>
 
-#include "base/block.h"
 #include "base/checked.h"
 #include "base/parallel.h"
-#include "devices/cpu/run.h"
 
-enum { BLOCK_DEPTH = 256, BLOCK_HEIGHT = 128, BLOCK_ROW_BYTES = 1024, STRIP_HEIGHT = 16 };
-
-/* One operand. Its port's items are its free axes: its own matrix axis, and every batch axis that
- * the other operand lacks. So a shared matrix times a batch is one large product. */
-typedef struct {
-    port source;
-    layout in_result; /* the same free axes, with the result's strides */
-    layout batch;     /* the axes that both operands have */
-    int64_t length;
-} factor;
+enum {
+    LARGEST_GROUP_BYTES = 1 << 20,
+    LARGEST_DIRECT_BYTES = 32 << 10, /* of a matrix that is read many times */
+    RUN_BYTES = 16 << 10,
+    WORTH_PLANNING_BLOCKS = 1000 /* nanoseconds */
+};
 
 typedef struct {
-    factor left, right; /* of the result's transpose, if that makes the rows longer */
-    layout result_batch;
-    char *result;
-    const loop_table *loops;
-    int size;
-    int64_t depth, block_height, block_width, blocks_down, blocks_across;
-    int64_t panels_offset, strip_offset; /* in the scratch, after the block of sums */
-} product;
+    const cpu_job *job;
+    int64_t m, n, depth, size;
+    double lanes_per_vector;
+} shapes;
 
-static int64_t offset_at(const layout *l, int64_t position) {
-    int64_t offset;
-    layout_offsets(l, position, 1, &offset);
-    return offset;
+static double elements_of(shapes p) {
+    return (double)p.m * (double)p.n + ((double)p.m + (double)p.n) * (double)p.depth;
 }
 
-static port port_of_item(const factor *f, int64_t item) {
-    port p = f->source;
-    p.data += offset_at(&f->batch, item);
-    return p;
+/* In lanes */
+
+static double lanes_nanoseconds(shapes p) {
+    const lane_table *table = p.job->isa->lanes[p.job->outputs[0]->dtype];
+    if (!table || p.depth > PRODUCT_DEPTH ||
+        elements_of(p) * table->width * (double)p.size > LARGEST_GROUP_BYTES)
+        return INFINITY;
+    double vectors = (double)(p.m * p.n * p.depth) / p.lanes_per_vector;
+    double item = 2 * VECTOR_COST * vectors + PACKING_COST * elements_of(p);
+    return item * (double)round_up(p.job->item_count, table->width);
 }
 
-/* Adds one range of terms, the rows of the window `rows`, to the block of sums. */
-static void multiply_slab(const product *p, const port *left, const port *right, window rows,
-                          window columns, char *scratch) {
-    const int64_t size = p->size, depth = rows.row_count, panel_width = p->loops->product_columns;
-    char *panels = scratch + p->panels_offset, *strip = scratch + p->strip_offset;
-    for (int64_t j = 0; j < columns.item_count; j += panel_width) {
-        window panel = {columns.first_item + j, smaller(panel_width, columns.item_count - j),
-                        rows.first_row, depth, panel_width};
-        port_load(right, panel, panels + j * depth * size);
-    }
-    product_block part = {.depth = depth,
-                          .a_pitch = STRIP_HEIGHT,
-                          .c_pitch = p->block_width,
-                          .adds = rows.first_row > 0};
-    for (int64_t top = 0; top < rows.item_count; top += STRIP_HEIGHT) {
-        int64_t height = smaller(STRIP_HEIGHT, rows.item_count - top);
-        port_load(left,
-                  (window){rows.first_item + top, height, rows.first_row, depth, STRIP_HEIGHT},
-                  strip);
-        for (int64_t j = 0; j < columns.item_count; j += panel_width)
-            for (int64_t i = 0; i < height; i += p->loops->product_rows) {
-                part.a = strip + i * size;
-                part.b = panels + j * depth * size;
-                part.c = scratch + ((top + i) * p->block_width + j) * size;
-                p->loops->product(&part);
-            }
-    }
-}
-
-static void multiply_block(const product *p, int64_t unit, worker *self) {
-    int64_t across = unit % p->blocks_across, down = unit / p->blocks_across % p->blocks_down;
-    int64_t item = unit / p->blocks_across / p->blocks_down;
-    window rows = {.first_item = down * p->block_height};
-    window columns = {.first_item = across * p->block_width};
-    rows.item_count = smaller(p->block_height, p->left.length - rows.first_item);
-    columns.item_count = smaller(p->block_width, p->right.length - columns.first_item);
-
-    port left = port_of_item(&p->left, item), right = port_of_item(&p->right, item);
-    for (; rows.first_row < p->depth; rows.first_row += BLOCK_DEPTH) {
-        if (rows.first_row > 0 && worker_should_stop(self)) return;
-        rows.row_count = smaller(BLOCK_DEPTH, p->depth - rows.first_row);
-        multiply_slab(p, &left, &right, rows, columns, self->scratch);
-    }
-
-    int64_t row_offsets[BLOCK_HEIGHT];
-    layout_offsets(&p->left.in_result, rows.first_item, rows.item_count, row_offsets);
-    char *result = p->result + offset_at(&p->result_batch, item);
-    for (int64_t i = 0; i < rows.item_count; i++)
-        layout_scatter(&p->right.in_result, result + row_offsets[i], p->size, columns.first_item,
-                       columns.item_count, self->scratch + i * p->block_width * p->size);
-}
-
-static void multiply_range(const void *context, int64_t begin, int64_t end, worker *self) {
-    for (int64_t unit = begin; unit < end; unit++) multiply_block(context, unit, self);
-}
-
-static int64_t batch_stride(const cpu_job *job, int side, int axis) {
-    return broadcast_stride(job->inputs[side], 2, job->batch_rank, axis);
-}
-
-/* The operand that owns a batch axis alone: 0, 1, or -1 for neither. */
-static int owner_of(const cpu_job *job, int axis) {
-    if (batch_stride(job, 1, axis) == 0) return 0;
-    return batch_stride(job, 0, axis) == 0 ? 1 : -1;
-}
-
-static layout empty_layout(layout_axis **storage, const cpu_job *job) {
-    layout l = layout_begin(*storage);
-    *storage += job->batch_rank + 1;
-    return l;
-}
-
-static factor describe_factor(lw_scope *s, const cpu_job *job, int side, layout_axis **storage) {
-    const lw_array *x = job->inputs[side], *result = job->outputs[0];
-    int own_axis = x->rank - 2 + side, summed_axis = x->rank - 1 - side;
-    factor f = {.in_result = empty_layout(storage, job), .batch = empty_layout(storage, job)};
-    layout free_axes = empty_layout(storage, job), summed = empty_layout(storage, job);
-    layout_add_outer(&summed, x->shape[summed_axis], x->strides[summed_axis]);
-    layout_add_outer(&free_axes, x->shape[own_axis], x->strides[own_axis]);
-    layout_add_outer(&f.in_result, x->shape[own_axis], result->strides[job->batch_rank + side]);
-    for (int axis = job->batch_rank - 1; axis >= 0; axis--) {
-        int64_t size = job->batch_shape[axis], stride = batch_stride(job, side, axis);
-        int owner = owner_of(job, axis);
-        if (owner < 0) layout_add_outer(&f.batch, size, stride);
-        if (owner != side) continue;
-        layout_add_outer(&free_axes, size, stride);
-        layout_add_outer(&f.in_result, size, result->strides[axis]);
-    }
-    f.source =
-        port_new(s, job->memory, job->isa->pack, x->data, dtype_size(x->dtype), free_axes, summed);
-    f.length = layout_size(&free_axes);
-    return f;
-}
-
-static bool plan_blocks(lw_scope *s, const cpu_job *job, product *p) {
-    enum { LAYOUT_COUNT = 9 };
-    layout_axis *storage =
-        arena_allocate(s, job->memory, LAYOUT_COUNT * (job->batch_rank + 1L), sizeof *storage);
-    if (!storage) return false;
-    const lw_array *result = job->outputs[0];
-    factor a = describe_factor(s, job, 0, &storage), b = describe_factor(s, job, 1, &storage);
-    const loop_table *loops = job->isa->loops[result->dtype];
-    bool transposed = b.length <= loops->product_rows && a.length > b.length;
-    *p = (product){.left = transposed ? b : a,
-                   .right = transposed ? a : b,
-                   .result_batch = empty_layout(&storage, job),
-                   .result = result->data,
-                   .loops = loops,
-                   .size = dtype_size(result->dtype),
-                   .depth = a.source.rows};
-    for (int axis = job->batch_rank - 1; axis >= 0; axis--)
-        if (owner_of(job, axis) < 0)
-            layout_add_outer(&p->result_batch, job->batch_shape[axis], result->strides[axis]);
-
-    p->block_height = smaller(BLOCK_HEIGHT, round_up(p->left.length, loops->product_rows));
-    p->block_width =
-        smaller(BLOCK_ROW_BYTES / p->size, round_up(p->right.length, loops->product_columns));
-    p->blocks_down = divide_up(p->left.length, p->block_height);
-    p->blocks_across = divide_up(p->right.length, p->block_width);
-    int64_t row_bytes = p->block_width * p->size;
-    p->panels_offset = round_up(p->block_height * row_bytes, BLOCK_ALIGNMENT);
-    p->strip_offset = p->panels_offset + smaller(p->depth, BLOCK_DEPTH) * row_bytes;
-    return scope_ok(s);
-}
-
-/* Rough times: a multiply-add of vectors, an element packed, and a row copied or a block begun. */
-static const double per_vector = 0.15, per_element = 0.08, per_row = 6, per_block = 100;
-
-static double block_nanoseconds(const cpu_job *job, const product *p) {
-    double height = (double)p->block_height, width = (double)p->block_width,
-           depth = (double)p->depth;
-    double vectors = height * width * depth * p->size / job->isa->pack->vector_bytes;
-    return per_vector * vectors + per_element * (height + width) * depth +
-           per_row * (height + depth) + per_block;
-}
-
-static bool lanes_are_faster(const cpu_job *job, double blocks_nanoseconds) {
-    enum { LARGEST_GROUP_BYTES = 1 << 20 };
-    const region *r = job->region;
-    lw_dtype dtype = r->outputs[0]->dtype;
-    if (!job->isa->lanes[dtype]) return false;
-    int width = job->isa->lanes[dtype]->width;
-    double elements =
-        (double)r->inputs[0]->rows + (double)r->inputs[1]->rows + (double)r->outputs[0]->rows;
-    double vectors = (double)r->inputs[0]->rows * (double)r->outputs[0]->shape[1] *
-                     dtype_size(dtype) / job->isa->pack->vector_bytes;
-    double item = 2 * per_vector * vectors + per_element * elements;
-    return r->inputs[0]->shape[1] <= BLOCK_DEPTH &&
-           elements * width * dtype_size(dtype) <= LARGEST_GROUP_BYTES &&
-           item * (double)round_up(job->item_count, width) < blocks_nanoseconds;
-}
-
-static void multiply_in_lanes(lw_scope *s, const cpu_job *job) {
-    const slot *a = job->region->inputs[0], *b = job->region->inputs[1];
-    lane_problem problem = {
-        .m = (int)a->shape[0], .n = (int)b->shape[1], .depth = (int)b->shape[0]};
-    region_step lanes = *job->steps;
+static void multiply_in_lanes(lw_scope *s, shapes p) {
+    region_step lanes = *p.job->steps;
     lanes.kind = STEP_LANES;
     lanes.kernel = LANE_MATMUL;
-    lanes.problem = &problem;
-    cpu_job tiled = *job;
+    lanes.problem = &(lane_problem){.m = (int)p.m, .n = (int)p.n, .depth = (int)p.depth};
+    cpu_job tiled = *p.job;
     tiled.steps = &lanes;
     run_tiles(s, &tiled);
 }
 
+/* Directly */
+
+static const int64_t *matrix_strides(const lw_array *x) { return x->strides + x->rank - 2; }
+
+/* A few rows cannot hide the latency of their multiply-adds, and each row is then stored. */
+static double direct_item_nanoseconds(shapes p) {
+    const cpu_job *job = p.job;
+    if (!job->isa->loops[job->outputs[0]->dtype]->direct_product || p.depth > PRODUCT_DEPTH ||
+        (p.n > 1 && matrix_strides(job->inputs[1])[1] != p.size) ||
+        p.depth * larger(p.m, p.n) > LARGEST_DIRECT_BYTES / p.size)
+        return INFINITY;
+    double vectors =
+        (double)(larger(p.m, 4) * (p.depth + 3)) * ceil((double)p.n / p.lanes_per_vector);
+    return VECTOR_COST * vectors;
+}
+
+typedef struct {
+    void (*kernel)(const product_run *run);
+    product_run first; /* of one item, the batch's first */
+    layout a_items, b_items;
+    int64_t c_item, longest_run;
+} direct_plan;
+
+static void multiply_range(const void *context, int64_t begin, int64_t end, worker *self) {
+    (void)self;
+    const direct_plan *plan = context;
+    product_run run = plan->first;
+    cursor a, b;
+    cursor_seek(&a, &plan->a_items, begin);
+    cursor_seek(&b, &plan->b_items, begin);
+    for (int64_t item = begin; item < end; item += run.count) {
+        run.count = smaller(smaller(end - item, plan->longest_run),
+                            smaller(cursor_run(&a), cursor_run(&b)));
+        run.a = plan->first.a + a.offset;
+        run.b = plan->first.b + b.offset;
+        run.c = plan->first.c + item * plan->c_item;
+        plan->kernel(&run);
+        cursor_advance(&a, run.count);
+        cursor_advance(&b, run.count);
+    }
+}
+
+static void multiply_directly(lw_scope *s, shapes p, double item_nanoseconds) {
+    const cpu_job *job = p.job;
+    const lw_array *a = job->inputs[0], *b = job->inputs[1], *c = job->outputs[0];
+    layout_axis storage[2][LW_MAX_RANK];
+    direct_plan plan = {
+        .kernel = job->isa->loops[c->dtype]->direct_product,
+        .a_items = broadcast_layout(storage[0], a, 2, job->batch_rank, job->batch_shape),
+        .b_items = broadcast_layout(storage[1], b, 2, job->batch_rank, job->batch_shape),
+        .c_item = p.m * p.n * p.size,
+        .longest_run = 1 + RUN_BYTES / ((int64_t)elements_of(p) * p.size)};
+    plan.first = (product_run){.m = p.m,
+                               .n = p.n,
+                               .depth = p.depth,
+                               .a = a->data,
+                               .b = b->data,
+                               .c = c->data,
+                               .a_item = plan.a_items.axes[0].stride,
+                               .a_row = matrix_strides(a)[0],
+                               .a_column = matrix_strides(a)[1],
+                               .b_item = plan.b_items.axes[0].stride,
+                               .b_row = matrix_strides(b)[0]};
+    parallel_run(s, &(parallel_loop){.count = job->item_count,
+                                     .unit_nanoseconds = item_nanoseconds,
+                                     .run = multiply_range,
+                                     .context = &plan});
+}
+
 void run_product(lw_scope *s, const cpu_job *job) {
-    product p;
-    if (!plan_blocks(s, job, &p)) return;
+    const int64_t *a = job->region->inputs[0]->shape, *b = job->region->inputs[1]->shape;
+    lw_array *result = job->outputs[0];
+    int size = dtype_size(result->dtype);
+    shapes p = {job, a[0], b[1], a[1], size, (double)job->isa->pack->vector_bytes / size};
     if (p.depth == 0) {
-        memset(p.result, 0, (size_t)(array_size(job->outputs[0]) * p.size));
+        memset(result->data, 0, (size_t)(array_size(result) * size));
         return;
     }
-    parallel_loop blocks = {.count = layout_size(&p.result_batch) * p.blocks_down * p.blocks_across,
-                            .unit_nanoseconds = block_nanoseconds(job, &p),
-                            .scratch_size = p.strip_offset +
-                                            smaller(p.depth, BLOCK_DEPTH) * STRIP_HEIGHT * p.size,
-                            .run = multiply_range,
-                            .context = &p};
-    if (lanes_are_faster(job, (double)blocks.count * blocks.unit_nanoseconds))
-        multiply_in_lanes(s, job);
+    double in_lanes = lanes_nanoseconds(p), direct_item = direct_item_nanoseconds(p);
+    double directly = direct_item * (double)job->item_count;
+    double best = in_lanes < directly ? in_lanes : directly;
+    if (best > WORTH_PLANNING_BLOCKS && multiply_in_blocks(s, job, best)) return;
+    if (in_lanes < directly)
+        multiply_in_lanes(s, p);
     else
-        parallel_run(s, &blocks);
+        multiply_directly(s, p, direct_item);
 }

@@ -1,8 +1,6 @@
 /* Reductions. A tile is folded in halves, which is pairwise summation and needs only the ordinary
  * elementwise loop, whatever the pitch. A long core is cut into blocks, and the blocks' results are
  * reduced in turn. The order of operations never depends on the number of threads. */
-#include <string.h>
-
 #include "base/block.h"
 #include "base/checked.h"
 #include "base/parallel.h"
@@ -12,31 +10,33 @@
 enum {
     TILE_ELEMENTS = 8192,
     SHORT_CORE = 256, /* up to here a core is one block, so its result ignores layout and batch */
+    FEW_LINKED = 8,
     WIDEST_TILE = 1024
 };
 
 typedef struct {
-    port source;
-    int64_t item_count;
     map_loop convert; /* NULL if the source has the result's dtype */
     map_loop combine;
     int size;
-    int64_t pitch, block_rows, tile_count, block_count;
+    /* An item of the source holds `linked` reductions, element by element in turn. */
+    port source;
+    int64_t item_count, linked, length;
+    port results; /* the items of each block in turn */
+    int64_t pitch, block_length, tile_count, block_count;
     int64_t staging_offset; /* where unconverted elements land in the scratch */
-    char *results;          /* [block][item] */
 } reduction;
 
-static void reduce_window(const reduction *pass, window w, char *scratch, char *result) {
+static void fold(const reduction *pass, window w, char *scratch) {
     void *loaded = pass->convert ? scratch + pass->staging_offset : scratch;
     port_load(&pass->source, w, loaded);
     if (pass->convert) pass->convert(scratch, &loaded, w.row_count * w.pitch);
-    for (int64_t rows = w.row_count; rows > 1;) {
-        int64_t half = rows / 2;
-        rows -= half;
-        pass->combine(scratch, (void *[]){scratch, scratch + rows * w.pitch * pass->size},
-                      half * w.pitch);
+    int64_t width = pass->linked * w.pitch;
+    for (int64_t length = w.row_count / pass->linked; length > 1;) {
+        int64_t half = length / 2;
+        length -= half;
+        pass->combine(scratch, (void *[]){scratch, scratch + length * width * pass->size},
+                      half * width);
     }
-    memcpy(result, scratch, (size_t)(w.item_count * pass->size));
 }
 
 static void reduce_range(const void *context, int64_t begin, int64_t end, worker *self) {
@@ -45,38 +45,73 @@ static void reduce_range(const void *context, int64_t begin, int64_t end, worker
     for (int64_t unit = begin; unit < end; unit++) {
         int64_t tile = by_row ? unit % pass->tile_count : unit / pass->block_count;
         int64_t index = by_row ? unit / pass->tile_count : unit % pass->block_count;
-        window w = {.first_item = tile * pass->pitch, .first_row = index * pass->block_rows};
-        w.item_count = w.pitch = smaller(pass->pitch, pass->item_count - w.first_item);
-        w.row_count = smaller(pass->block_rows, pass->source.rows - w.first_row);
-        reduce_window(pass, w, self->scratch,
-                      pass->results + (index * pass->item_count + w.first_item) * pass->size);
+        int64_t first = tile * pass->pitch, count = smaller(pass->pitch, pass->item_count - first);
+        int64_t start = index * pass->block_length;
+        int64_t length = smaller(pass->block_length, pass->length - start);
+        fold(pass, (window){first, count, start * pass->linked, length * pass->linked, count},
+             self->scratch);
+        port_store(&pass->results,
+                   (window){index * pass->item_count + first, count, 0, pass->linked, count},
+                   self->scratch);
     }
+}
+
+/* In the mean of each cloud of points, the coordinates are items that lie between one another's
+ * elements. Joined into one item, they are a dense piece of memory that can be moved by vectors. */
+static void link_items(lw_scope *s, const cpu_job *job, reduction *pass) {
+    const port *p = &pass->source;
+    layout_axis inner = p->items.axes[0];
+    if (p->items.rank == 1 || inner.size > FEW_LINKED || inner.stride != p->size || p->rows == 1)
+        return;
+    layout_axis *axes = arena_allocate(s, job->memory, p->core.rank + 1, sizeof *axes);
+    if (!axes) return;
+    layout core = layout_begin(axes), items = {p->items.rank - 1, p->items.axes + 1};
+    layout_add_outer(&core, inner.size, inner.stride);
+    for (int i = 0; i < p->core.rank; i++)
+        layout_add_outer(&core, p->core.axes[i].size, p->core.axes[i].stride);
+    pass->source = port_new(s, job->memory, p->pack, p->data, p->size, items, core);
+    pass->linked = inner.size;
+    pass->item_count /= inner.size;
 }
 
 static void choose_tile(reduction *pass) {
     const port *source = &pass->source;
-    int64_t pitch = 1;
-    if (source->moves_by_row)
-        pitch =
-            source->rows <= SHORT_CORE ? larger(TILE_ELEMENTS / source->rows, 256) : WIDEST_TILE;
-    else if (source->rows <= SHORT_CORE || !source->is_dense)
-        pitch = clamp(TILE_ELEMENTS / source->rows / 32 * 32, 32, TRANSPOSED_PITCH_LIMIT);
+    bool is_short = pass->length <= SHORT_CORE;
+    int64_t pitch = 1, fitting = TILE_ELEMENTS / source->rows;
+    if (source->moves_by_row && pass->linked == 1)
+        pitch = is_short ? larger(fitting, 256) : WIDEST_TILE;
+    else if (is_short || !source->is_dense)
+        pitch = clamp(fitting / 32 * 32, 32, TRANSPOSED_PITCH_LIMIT);
     pass->pitch = smaller(pitch, pass->item_count);
-    pass->block_rows = source->rows <= SHORT_CORE
-                           ? source->rows
-                           : smaller(source->rows, larger(TILE_ELEMENTS / pass->pitch, 32));
+    int64_t longest = larger(TILE_ELEMENTS / (pass->pitch * pass->linked), 32);
+    pass->block_length = is_short ? pass->length : smaller(pass->length, longest);
     pass->tile_count = divide_up(pass->item_count, pass->pitch);
-    pass->block_count = divide_up(source->rows, pass->block_rows);
+    pass->block_count = divide_up(pass->length, pass->block_length);
 }
 
-/* Each level has at most 1/32 of the rows of the one before, so this recursion is shallow. */
+static port port_of_rows(lw_scope *s, const cpu_job *job, char *data, int size,
+                         layout_axis axes[2]) {
+    return port_new(s, job->memory, job->isa->pack, data, size, (layout){1, &axes[0]},
+                    (layout){1, &axes[1]});
+}
+
+/* Each level is at most 1/32 as long as the one before, so this recursion is shallow. */
 static void reduce_into(lw_scope *s, const cpu_job *job, reduction pass, char *output) {
+    pass.item_count = job->item_count;
+    pass.linked = 1;
+    pass.length = pass.source.rows;
+    link_items(s, job, &pass);
     choose_tile(&pass);
-    int64_t row_bytes = pass.item_count * pass.size, elements = pass.pitch * pass.block_rows;
+
+    int64_t block_bytes = job->item_count * pass.size;
+    bool is_last = pass.block_count == 1;
     block partial = {0};
-    if (pass.block_count > 1)
-        partial = block_allocate(s, saturating_multiply(pass.block_count, row_bytes));
-    pass.results = pass.block_count > 1 ? partial.data : output;
+    if (!is_last) partial = block_allocate(s, saturating_multiply(pass.block_count, block_bytes));
+    layout_axis written[] = {{pass.block_count * pass.item_count, pass.linked * pass.size},
+                             {pass.linked, pass.size}};
+    pass.results = port_of_rows(s, job, is_last ? output : partial.data, pass.size, written);
+
+    int64_t elements = pass.pitch * pass.linked * pass.block_length;
     pass.staging_offset = round_up(elements * pass.size, BLOCK_ALIGNMENT);
     int64_t staging_size = pass.convert ? elements * pass.source.size : 0;
     parallel_run(s, &(parallel_loop){.count = pass.tile_count * pass.block_count,
@@ -84,11 +119,10 @@ static void reduce_into(lw_scope *s, const cpu_job *job, reduction pass, char *o
                                      .scratch_size = pass.staging_offset + staging_size,
                                      .run = reduce_range,
                                      .context = &pass});
-    if (pass.block_count > 1 && scope_ok(s)) {
-        layout_axis items = {pass.item_count, pass.item_count > 1 ? pass.size : 0};
-        layout_axis blocks = {pass.block_count, row_bytes};
-        pass.source = port_new(s, job->memory, job->isa->pack, partial.data, pass.size,
-                               (layout){1, &items}, (layout){1, &blocks});
+    if (!is_last && scope_ok(s)) {
+        layout_axis read[] = {{job->item_count, job->item_count > 1 ? pass.size : 0},
+                              {pass.block_count, block_bytes}};
+        pass.source = port_of_rows(s, job, partial.data, pass.size, read);
         pass.convert = NULL;
         reduce_into(s, job, pass, output);
     }
@@ -111,7 +145,6 @@ void run_reduce(lw_scope *s, const cpu_job *job) {
         return;
     }
     reduction pass = {.source = job_port(s, job, job->inputs[0], input->rank),
-                      .item_count = job->item_count,
                       .convert =
                           input->dtype == output->dtype ? NULL : loops->convert_from[input->dtype],
                       .combine = loops->map[op],

@@ -8,26 +8,30 @@
 enum {
     TILE_BYTES = 16 << 10, /* half of a small first-level cache */
     LARGEST_TILE = 2048,
-    BIT_FOR_BIT_SIZE = 16, /* up to here, the batch must have no say in the choice of kernel */
+    THREADED_SIZE = 24, /* from here, one matrix is worth a thread */
     LARGEST_GROUP_BYTES = 64 << 20,
     SLOW_SIZE = 48
 };
 
+static int64_t slot_bytes(const slot *value) {
+    return saturating_multiply(value->rows, dtype_size(value->dtype));
+}
+
 static int64_t largest_side(const lane_problem *problem) { return larger(problem->m, problem->n); }
 
-/* A group of lanes costs the same however few are in use, and its matrices must share the cache.
- * So a few large matrices go one at a time. */
+/* A group of lanes costs the same however few are in use: about as much as one small matrix on its
+ * own, or several large ones. And its matrices must share the cache. Width 1 gives the same bits.
+ */
 static const lane_table *choose_lanes(const cpu_job *job, const region_step *lanes) {
     lw_dtype dtype = lanes->slots[0]->dtype;
     const lane_table *wide = job->isa->lanes[dtype];
-    if (lanes->kernel == LANE_MATMUL || largest_side(lanes->problem) <= BIT_FOR_BIT_SIZE)
-        return wide;
-    int64_t item_bytes = 0;
+    int64_t side = largest_side(lanes->problem), item_bytes = 0;
     for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
-        item_bytes += lanes->slots[i]->rows * dtype_size(dtype);
-    bool too_few = job->item_count <= (int64_t)lw_get_num_threads() * larger(1, wide->width / 16);
+        item_bytes = saturating_add(item_bytes, slot_bytes(lanes->slots[i]));
+    int64_t worth_a_group = 2 + smaller(side / 12, wide->width / 4);
+    if (side >= THREADED_SIZE) worth_a_group *= lw_get_num_threads();
     bool too_large = item_bytes > LARGEST_GROUP_BYTES / wide->width;
-    return too_few || too_large ? scalar_isa.lanes[dtype] : wide;
+    return job->item_count < worth_a_group || too_large ? job->isa->single_lanes[dtype] : wide;
 }
 
 static double group_nanoseconds(const region_step *lanes) {
@@ -101,10 +105,6 @@ static int64_t open_ports(lw_scope *s, tile_plan *plan) {
         if (!plan->ports[i].moves_by_row) limit = TRANSPOSED_PITCH_LIMIT;
     }
     return limit;
-}
-
-static int64_t slot_bytes(const slot *value) {
-    return saturating_multiply(value->rows, dtype_size(value->dtype));
 }
 
 static int64_t aligned(int64_t bytes) {

@@ -1,6 +1,6 @@
 /* float32 and float64. */
 #define HAS_PRODUCTS
-#define HAS_VECTOR_FUNCTIONS
+#define IS_REAL_FLOAT
 
 #include "kernels/scalars/inexact.h"
 

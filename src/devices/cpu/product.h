@@ -1,0 +1,18 @@
+/* The three ways to multiply matrices. All add up a sum of at most PRODUCT_DEPTH terms in the same
+ * order, and give the same NaN, so the choice among them does not change its bits. */
+#ifndef LANEWISE_DEVICES_CPU_PRODUCT_H
+#define LANEWISE_DEVICES_CPU_PRODUCT_H
+
+#include "devices/cpu/run.h"
+
+enum { PRODUCT_DEPTH = 256 };
+
+/* Rough costs in nanoseconds, for choosing: a multiply-add of vectors, and an element packed. */
+#define VECTOR_COST 0.15
+#define PACKING_COST 0.08
+
+/* Cuts the product into blocks that fit in cache, and packs each. It serves every dtype, size and
+ * layout. Returns false, having done nothing, if that would take longer than `nanoseconds`. */
+bool multiply_in_blocks(lw_scope *s, const cpu_job *job, double nanoseconds);
+
+#endif

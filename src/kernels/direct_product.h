@@ -1,0 +1,100 @@
+/* Small products, read and written where they lie. A vector runs along a row of the result, under a
+ * mask, so nothing is packed and memory is streamed in order. */
+#include <immintrin.h>
+
+enum { VECTOR_LENGTH = VECTOR_BYTES / sizeof(scalar), MOST_DIRECT_ROWS = 12 };
+
+#ifdef TYPE_FLOAT32
+#    define INTRINSIC(name) name##_ps
+#else
+#    define INTRINSIC(name) name##_pd
+#endif
+
+#ifdef ISA_AVX512
+typedef __mmask16 row_mask;
+
+static inline row_mask first_lanes(int64_t count) { return (row_mask)((1U << count) - 1); }
+static inline vector load_masked(const char *from, row_mask mask) {
+    return INTRINSIC(_mm512_maskz_loadu)(mask, from);
+}
+static inline void store_masked(char *to, row_mask mask, vector v) {
+    INTRINSIC(_mm512_mask_storeu)(to, mask, v);
+}
+static inline vector add_multiple(scalar a, vector b, vector sum) {
+    return INTRINSIC(_mm512_fmadd)(INTRINSIC(_mm512_set1)(a), b, sum);
+}
+#else
+typedef __m256i row_mask;
+
+static inline row_mask first_lanes(int64_t count) {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(count * sizeof(scalar) / 4)),
+                              _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+static inline vector load_masked(const char *from, row_mask mask) {
+    return INTRINSIC(_mm256_maskload)((const scalar *)from, mask);
+}
+static inline void store_masked(char *to, row_mask mask, vector v) {
+    INTRINSIC(_mm256_maskstore)((scalar *)to, mask, v);
+}
+static inline vector add_multiple(scalar a, vector b, vector sum) {
+    return INTRINSIC(_mm256_fmadd)(INTRINSIC(_mm256_set1)(a), b, sum);
+}
+#endif
+
+/* The same NaN as the other product kernels give. */
+static inline vector with_one_nan(vector v) {
+    __auto_type is_nan = v != v; /* NOLINT(misc-redundant-expression) */
+    typedef __typeof__(is_nan) bits;
+    return (vector)(((bits)v & ~is_nan) | ((bits)((vector){0} + (scalar)NAN) & is_nan));
+}
+
+/* `rows` rows, from `top`, of every item of the run. It is a constant, so the sums are registers.
+ */
+static inline __attribute__((always_inline)) void multiply_rows(product_run run, int64_t top,
+                                                                int rows) {
+    int64_t c_row = run.n * (int64_t)sizeof(scalar);
+    const char *a = run.a + top * run.a_row, *b = run.b;
+    char *c = run.c + top * c_row;
+    for (int64_t item = 0; item < run.count; item++) {
+        for (int64_t left = 0; left < c_row; left += VECTOR_BYTES) {
+            int64_t remaining = (c_row - left) / (int64_t)sizeof(scalar);
+            row_mask mask = first_lanes(remaining < VECTOR_LENGTH ? remaining : VECTOR_LENGTH);
+            vector sums[MOST_DIRECT_ROWS];
+            for (int i = 0; i < rows; i++) sums[i] = (vector){0};
+            for (int64_t k = 0; k < run.depth; k++) {
+                vector b_row = load_masked(b + k * run.b_row + left, mask);
+                const char *a_column = a + k * run.a_column;
+                for (int i = 0; i < rows; i++)
+                    sums[i] =
+                        add_multiple(*(const scalar *)(a_column + i * run.a_row), b_row, sums[i]);
+            }
+            for (int i = 0; i < rows; i++)
+                store_masked(c + i * c_row + left, mask, with_one_nan(sums[i]));
+        }
+        a += run.a_item;
+        b += run.b_item;
+        c += run.m * c_row;
+    }
+}
+
+/* Bands are of about equal height, since a short one has too few sums to keep the processor busy.
+ */
+static void multiply_directly(const product_run *run) {
+    int64_t bands = (run->m + MOST_DIRECT_ROWS - 1) / MOST_DIRECT_ROWS;
+    for (int64_t top = 0, rows; bands > 0; bands--, top += rows) {
+        switch (rows = (run->m - top) / bands) {
+        case 1: multiply_rows(*run, top, 1); break;
+        case 2: multiply_rows(*run, top, 2); break;
+        case 3: multiply_rows(*run, top, 3); break;
+        case 4: multiply_rows(*run, top, 4); break;
+        case 5: multiply_rows(*run, top, 5); break;
+        case 6: multiply_rows(*run, top, 6); break;
+        case 7: multiply_rows(*run, top, 7); break;
+        case 8: multiply_rows(*run, top, 8); break;
+        case 9: multiply_rows(*run, top, 9); break;
+        case 10: multiply_rows(*run, top, 10); break;
+        case 11: multiply_rows(*run, top, 11); break;
+        default: multiply_rows(*run, top, MOST_DIRECT_ROWS); break;
+        }
+    }
+}

@@ -1,0 +1,156 @@
+/* The kernels of every instruction set, by residuals. The Python tests go much deeper; these also
+ * run under the sanitizers, and under emulation. */
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "check.h"
+#include "devices/cpu/isa.h"
+
+static void on_every_isa(lw_scope *s, void (*run)(lw_scope *s, lw_dtype dtype)) {
+    for (int i = 0; isa_available(i); i++)
+        for (lw_dtype dtype = LW_FLOAT32; dtype <= LW_FLOAT64; dtype++) {
+            size_t mark = lw_scope_mark(s);
+            isa_select(s, isa_available(i)->name);
+            run(s, dtype);
+            lw_scope_rewind(s, mark, NULL, 0);
+        }
+}
+
+static lw_array *new_axis(lw_scope *s, lw_array *x, int axis) {
+    return lw_expand_dims(s, x, 1, &axis);
+}
+
+/* A product that uses none of the product kernels. */
+static lw_array *times(lw_scope *s, lw_array *a, lw_array *b) {
+    lw_array *wide = lw_astype(s, a, lw_promote_types(s, a->dtype, LW_FLOAT64));
+    return lw_sum(s, lw_multiply(s, new_axis(s, wide, -1), new_axis(s, b, -3)), 1, (int[]){-2},
+                  false);
+}
+
+static bool close_to(lw_scope *s, lw_array *a, lw_array *b, lw_dtype dtype, int64_t n) {
+    double epsilon = dtype == LW_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+    return largest_magnitude(s, lw_subtract(s, a, b)) < 20 * (double)n * epsilon;
+}
+
+static bool has_orthonormal_columns(lw_scope *s, lw_array *q) {
+    lw_dim k = q->shape[2];
+    return close_to(s, times(s, lw_matrix_transpose(s, q), q), lw_eye(s, q->dtype, k, k, 0),
+                    q->dtype, q->shape[1]);
+}
+
+static bool are_eigenpairs(lw_scope *s, lw_array *a, lw_eig_result e) {
+    lw_array *scaled = lw_multiply(s, e.eigenvectors, new_axis(s, e.eigenvalues, -2));
+    lw_array *squares = lw_square(s, lw_abs(s, e.eigenvectors));
+    return close_to(s, times(s, a, e.eigenvectors), scaled, a->dtype, a->shape[1]) &&
+           close_to(s, lw_sum(s, squares, 1, (int[]){1}, false), lw_int(s, 1), a->dtype,
+                    a->shape[1]);
+}
+
+/* Half of the batch is sparse, with entries of -1, 0 and 1, so that it has ties and zero columns.
+ */
+static lw_array *matrices(lw_scope *s, lw_dtype dtype, lw_dim m, lw_dim n) {
+    lw_array *dense = random_array(s, dtype, 3, (lw_dim[]){m * n > 200 ? 3 : 19, m, n});
+    lw_array *sparse = lw_trunc(s, lw_multiply(s, dense, lw_float(s, 1.3)));
+    return lw_concat(s, 2, (lw_array *[]){dense, sparse}, 0);
+}
+
+static const lw_dim sizes[] = {1, 2, 3, 4, 7, 16, 25};
+
+static void check_eigenproblems(lw_scope *s, lw_dtype dtype) {
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        lw_array *a = matrices(s, dtype, sizes[i], sizes[i]);
+        lw_eig_result general = lw_eig(s, a, NULL);
+        CHECK(are_eigenpairs(s, a, general));
+        CHECK(identical(s, lw_eigvals(s, a, NULL), general.eigenvalues));
+        CHECK(identical(s, lw_eig(s, lw_select(s, a, 0, -1), NULL).eigenvectors,
+                        lw_select(s, general.eigenvectors, 0, -1)));
+
+        a = lw_add(s, a, lw_matrix_transpose(s, a));
+        lw_eig_result symmetric = lw_eigh(s, a, NULL);
+        CHECK(are_eigenpairs(s, a, symmetric) &&
+              has_orthonormal_columns(s, symmetric.eigenvectors));
+        CHECK(identical(s, lw_eigvalsh(s, a, NULL), symmetric.eigenvalues));
+    }
+}
+
+static void check_svd(lw_scope *s, lw_dtype dtype) {
+    for (int i = 0; i < COUNT_OF(sizes) * COUNT_OF(sizes); i += 2) {
+        lw_dim m = sizes[i / COUNT_OF(sizes)], n = sizes[i % COUNT_OF(sizes)];
+        lw_array *a = matrices(s, dtype, m, n);
+        lw_svd_result thin = lw_svd(s, a, false, NULL), full = lw_svd(s, a, true, NULL);
+        lw_array *rebuilt = times(s, lw_multiply(s, thin.u, new_axis(s, thin.s, -2)), thin.vh);
+        CHECK(close_to(s, rebuilt, a, dtype, larger(m, n)));
+        CHECK(has_orthonormal_columns(s, full.u) && has_orthonormal_columns(s, full.vh));
+        CHECK(identical(s, lw_svdvals(s, a, NULL), thin.s));
+    }
+}
+
+static void check_products(lw_scope *s, lw_dtype dtype) {
+    static const lw_dim shapes[][4] = {
+        {70, 3, 3, 3}, {5, 10, 10, 10}, {2, 13, 5, 37}, {1, 20, 300, 35}, {40, 1, 9, 20}};
+    for (int i = 0; i < COUNT_OF(shapes); i++) {
+        const lw_dim *size = shapes[i];
+        lw_array *a = random_array(s, dtype, 3, size);
+        lw_array *b = random_array(s, dtype, 3, (lw_dim[]){size[0], size[2], size[3]});
+        lw_array *shared = lw_select(s, b, 0, 0), *flipped = lw_flip(s, b, 1, (int[]){2});
+        CHECK(close_to(s, lw_matmul(s, a, b), times(s, a, b), dtype, size[2]));
+        CHECK(close_to(s, lw_matmul(s, a, shared), times(s, a, shared), dtype, size[2]));
+        CHECK(close_to(s, lw_matmul(s, a, flipped), times(s, a, flipped), dtype, size[2]));
+    }
+}
+
+static void check_failures(lw_scope *s, lw_dtype dtype) {
+    lw_array *a = lw_array_copy_from(s, (double[]){2, 0, 0, 1, NAN, 3, 3, 2, 1, 5, 0, 1},
+                                     LW_FLOAT64, 3, (lw_dim[]){3, 2, 2});
+    lw_array *status;
+    lw_array *values = lw_eigvalsh(s, lw_astype(s, a, dtype),
+                                   &(lw_linalg_options){sizeof(lw_linalg_options), &status});
+    int32_t expected[] = {LW_LINALG_OK, LW_LINALG_NOT_FINITE, LW_LINALG_NOT_HERMITIAN};
+    CHECK(identical(s, status, lw_array_copy_from(s, expected, LW_INT32, 1, (lw_dim[]){3})));
+    CHECK(largest_magnitude(s, lw_select(s, values, 0, 0)) == 2);
+    CHECK(isnan(largest_magnitude(s, lw_select(s, values, 0, 1))));
+}
+
+static void eigenproblems(lw_scope *s) { on_every_isa(s, check_eigenproblems); }
+static void singular_values(lw_scope *s) { on_every_isa(s, check_svd); }
+static void products(lw_scope *s) { on_every_isa(s, check_products); }
+static void failures(lw_scope *s) { on_every_isa(s, check_failures); }
+
+/* UndefinedBehaviorSanitizer is the judge of most of this. */
+static void integer_operations_are_defined_at_the_edges(lw_scope *s) {
+    static lw_array *(*const operations[])(lw_scope *, lw_array *, lw_array *) = {
+        lw_add, lw_subtract, lw_multiply, lw_pow, lw_bitwise_left_shift, lw_bitwise_right_shift};
+    double edges[] = {-INFINITY, -129, -1, 0, 1, 7, 64, 65535, INFINITY, NAN};
+    for (lw_dtype dtype = LW_INT8; dtype <= LW_UINT64; dtype++) {
+        lw_array *y = lw_astype(
+            s, lw_array_copy_from(s, edges, LW_FLOAT64, 1, (lw_dim[]){COUNT_OF(edges)}), dtype);
+        lw_array *x = new_axis(s, y, 1);
+        for (int i = 0; i < COUNT_OF(operations); i++)
+            CHECK(operations[i](s, x, y)->dtype == dtype);
+        lw_array *rebuilt =
+            lw_add(s, lw_multiply(s, lw_floor_divide(s, x, y), y), lw_remainder(s, x, y));
+        CHECK(identical(s, rebuilt, lw_where(s, y, x, lw_int(s, 0))));
+    }
+}
+
+static void keep_message(lw_warning kind, const char *message, void *kept) {
+    if (kind == LW_WARNING_LINALG) phrase_append(kept, "%s", message);
+}
+
+static void a_failure_without_a_status_is_a_warning(lw_scope *s) {
+    phrase kept = {0};
+    lw_set_warning_handler(keep_message, &kept);
+    lw_svdvals(s, lw_full(s, LW_FLOAT32, 3, (lw_dim[]){5, 2, 2}, lw_float(s, INFINITY)), NULL);
+    lw_set_warning_handler(NULL, NULL);
+    CHECK(strstr(kept.chars,
+                 "svdvals: 5 of 5 matrices failed. The first, at index 0, is NOT_FINITE"));
+}
+
+const test tests[] = {TEST(eigenproblems),
+                      TEST(singular_values),
+                      TEST(products),
+                      TEST(failures),
+                      TEST(integer_operations_are_defined_at_the_edges),
+                      TEST(a_failure_without_a_status_is_a_warning),
+                      {0}};

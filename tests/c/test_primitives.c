@@ -1,0 +1,273 @@
+/* One row for each primitive of the registry. Each is traced with a symbolic batch size, and that
+ * one graph must then agree with eager calls, and its vmap with a loop. */
+#include <stdio.h>
+#include <string.h>
+
+#include "check.h"
+#include "graph/evaluate.h"
+#include "graph/trace.h"
+#include "ops/ops.h"
+#include "registry.h"
+
+/* Functions of two arrays of shape (b, 3, 3) that use one primitive, on the batch axis if they can.
+ */
+
+static const int first_axis[] = {0}, outer_axes[] = {0, 2};
+
+static lw_array *flat(lw_scope *s, lw_array *x) { return lw_reshape(s, x, 2, (lw_dim[]){-1, 3}); }
+static lw_array *padded(lw_scope *s, lw_array *x) {
+    return lw_concat(s, 2, (lw_array *[]){x, lw_ones(s, x->dtype, 3, (lw_dim[]){1, 3, 3})}, 0);
+}
+static lw_array *symmetric(lw_scope *s, lw_array *x, lw_array *y) {
+    lw_array *sum = lw_add(s, x, y);
+    return lw_add(s, sum, lw_matrix_transpose(s, sum));
+}
+
+static lw_array *use_broadcast(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_broadcast_to(s, lw_sum(s, y, 1, first_axis, false), 3, x->shape);
+}
+
+static lw_array *use_check_sizes(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_select(s, padded(s, lw_add(s, x, lw_slice(s, y, 0, 0, 100, 1))), 0, -1);
+}
+
+static lw_array *use_concat(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_concat(s, 3, (lw_array *[]){x, y, x}, 0);
+}
+
+static lw_array *use_convert(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_astype(s, lw_add(s, x, y), LW_FLOAT16);
+}
+
+static lw_array *use_eig(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_eig(s, lw_add(s, x, y), NULL).eigenvectors;
+}
+
+static lw_array *use_eigh(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_eigh(s, symmetric(s, x, y), NULL).eigenvectors;
+}
+
+static lw_array *use_eigvals(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_eigvals(s, lw_add(s, x, y), NULL);
+}
+
+static lw_array *use_eigvalsh(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_eigvalsh(s, symmetric(s, x, y), NULL);
+}
+
+static lw_array *use_iota(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_eye(s, y->dtype, x->shape[0], 4, 1);
+}
+
+static lw_array *use_max(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_max(s, padded(s, lw_add(s, x, y)), 2, outer_axes, true);
+}
+
+static lw_array *use_min(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_min(s, padded(s, lw_add(s, x, y)), 2, outer_axes, true);
+}
+
+static lw_array *use_permute(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_permute_dims(s, lw_add(s, x, y), 3, (int[]){2, 0, 1});
+}
+
+static lw_array *use_prod(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_prod(s, lw_add(s, x, y), 2, outer_axes, false);
+}
+
+static lw_array *use_sum(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_sum(s, lw_add(s, x, y), 2, outer_axes, false);
+}
+
+static lw_array *use_reshape(lw_scope *s, lw_array *x, lw_array *y) {
+    return flat(s, lw_matrix_transpose(s, lw_add(s, x, y)));
+}
+
+static lw_array *use_size(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_mean(s, padded(s, lw_add(s, x, y)), 1, first_axis, false);
+}
+
+static lw_array *use_slice(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_slice(s, lw_slice(s, lw_add(s, x, y), 0, 1, LW_OPEN_END, 1), 0, -1, -9, -2);
+}
+
+static lw_array *use_svd(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_svd(s, flat(s, lw_add(s, x, y)), false, NULL).u;
+}
+
+static lw_array *use_svdvals(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_svdvals(s, lw_add(s, x, y), NULL);
+}
+
+static lw_array *use_where(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_where(s, lw_less(s, x, y), x, y);
+}
+
+typedef struct {
+    const char *primitive;
+    lw_dtype dtype;
+    lw_array *(*unary)(lw_scope *s, lw_array *x);
+    lw_array *(*binary)(lw_scope *s, lw_array *x, lw_array *y);
+} row;
+
+static const row rows[] = {
+    {"abs", LW_FLOAT64, .unary = lw_abs},
+    {"acos", LW_FLOAT64, .unary = lw_acos},
+    {"acosh", LW_FLOAT64, .unary = lw_acosh},
+    {"add", LW_FLOAT64, .binary = lw_add},
+    {"asin", LW_FLOAT64, .unary = lw_asin},
+    {"asinh", LW_FLOAT64, .unary = lw_asinh},
+    {"atan", LW_FLOAT64, .unary = lw_atan},
+    {"atan2", LW_FLOAT64, .binary = lw_atan2},
+    {"atanh", LW_FLOAT64, .unary = lw_atanh},
+    {"bitwise_and", LW_INT32, .binary = lw_bitwise_and},
+    {"bitwise_invert", LW_INT32, .unary = lw_bitwise_invert},
+    {"bitwise_left_shift", LW_INT32, .binary = lw_bitwise_left_shift},
+    {"bitwise_or", LW_INT32, .binary = lw_bitwise_or},
+    {"bitwise_right_shift", LW_INT32, .binary = lw_bitwise_right_shift},
+    {"bitwise_xor", LW_INT32, .binary = lw_bitwise_xor},
+    {"broadcast", LW_FLOAT64, .binary = use_broadcast},
+    {"ceil", LW_FLOAT64, .unary = lw_ceil},
+    {"check_sizes", LW_FLOAT64, .binary = use_check_sizes},
+    {"concat", LW_FLOAT64, .binary = use_concat},
+    {"conj", LW_COMPLEX128, .unary = lw_conj},
+    {"convert", LW_FLOAT64, .binary = use_convert},
+    {"copysign", LW_FLOAT64, .binary = lw_copysign},
+    {"cos", LW_FLOAT64, .unary = lw_cos},
+    {"cosh", LW_FLOAT64, .unary = lw_cosh},
+    {"divide", LW_FLOAT64, .binary = lw_divide},
+    {"eig", LW_FLOAT64, .binary = use_eig},
+    {"eigh", LW_FLOAT64, .binary = use_eigh},
+    {"eigvals", LW_FLOAT64, .binary = use_eigvals},
+    {"eigvalsh", LW_FLOAT64, .binary = use_eigvalsh},
+    {"equal", LW_FLOAT64, .binary = lw_equal},
+    {"exp", LW_FLOAT64, .unary = lw_exp},
+    {"expm1", LW_FLOAT64, .unary = lw_expm1},
+    {"floor", LW_FLOAT64, .unary = lw_floor},
+    {"floor_divide", LW_FLOAT64, .binary = lw_floor_divide},
+    {"hypot", LW_FLOAT64, .binary = lw_hypot},
+    {"imag", LW_COMPLEX128, .unary = lw_imag},
+    {"iota", LW_FLOAT64, .binary = use_iota},
+    {"isfinite", LW_FLOAT64, .unary = lw_isfinite},
+    {"isinf", LW_FLOAT64, .unary = lw_isinf},
+    {"isnan", LW_FLOAT64, .unary = lw_isnan},
+    {"less", LW_FLOAT64, .binary = lw_less},
+    {"less_equal", LW_FLOAT64, .binary = lw_less_equal},
+    {"log", LW_FLOAT64, .unary = lw_log},
+    {"log10", LW_FLOAT64, .unary = lw_log10},
+    {"log1p", LW_FLOAT64, .unary = lw_log1p},
+    {"log2", LW_FLOAT64, .unary = lw_log2},
+    {"logaddexp", LW_FLOAT64, .binary = lw_logaddexp},
+    {"matmul", LW_FLOAT64, .binary = lw_matmul},
+    {"max", LW_FLOAT64, .binary = use_max},
+    {"maximum", LW_FLOAT64, .binary = lw_maximum},
+    {"min", LW_FLOAT64, .binary = use_min},
+    {"minimum", LW_FLOAT64, .binary = lw_minimum},
+    {"multiply", LW_FLOAT64, .binary = lw_multiply},
+    {"negative", LW_FLOAT64, .unary = lw_negative},
+    {"nextafter", LW_FLOAT64, .binary = lw_nextafter},
+    {"not_equal", LW_FLOAT64, .binary = lw_not_equal},
+    {"permute", LW_FLOAT64, .binary = use_permute},
+    {"pow", LW_FLOAT64, .binary = lw_pow},
+    {"prod", LW_FLOAT64, .binary = use_prod},
+    {"real", LW_COMPLEX128, .unary = lw_real},
+    {"remainder", LW_FLOAT64, .binary = lw_remainder},
+    {"report_status", LW_FLOAT64, .binary = use_svdvals},
+    {"reshape", LW_FLOAT64, .binary = use_reshape},
+    {"round", LW_FLOAT64, .unary = lw_round},
+    {"sign", LW_FLOAT64, .unary = lw_sign},
+    {"signbit", LW_FLOAT64, .unary = lw_signbit},
+    {"sin", LW_FLOAT64, .unary = lw_sin},
+    {"sinh", LW_FLOAT64, .unary = lw_sinh},
+    {"size", LW_FLOAT64, .binary = use_size},
+    {"slice", LW_FLOAT64, .binary = use_slice},
+    {"sqrt", LW_FLOAT64, .unary = lw_sqrt},
+    {"subtract", LW_FLOAT64, .binary = lw_subtract},
+    {"sum", LW_FLOAT64, .binary = use_sum},
+    {"svd", LW_FLOAT64, .binary = use_svd},
+    {"svdvals", LW_FLOAT64, .binary = use_svdvals},
+    {"tan", LW_FLOAT64, .unary = lw_tan},
+    {"tanh", LW_FLOAT64, .unary = lw_tanh},
+    {"trunc", LW_FLOAT64, .unary = lw_trunc},
+    {"where", LW_FLOAT64, .binary = use_where},
+};
+
+static void call_row(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {
+    const row *r = user;
+    out[0] = r->unary ? r->unary(s, in[0]) : r->binary(s, in[0], in[1]);
+}
+
+static lw_array *call_function(lw_scope *s, lw_function *f, lw_array *x, lw_array *y) {
+    lw_array *result;
+    lw_call(s, f, 2, (lw_array *[]){x, y}, 1, &result);
+    return result;
+}
+
+static lw_array *sample(lw_scope *s, const row *r, int rank, const lw_dim *shape) {
+    lw_array *x = random_array(s, LW_FLOAT64, rank, shape);
+    if (r->dtype == LW_COMPLEX128) return lw_exp(s, lw_multiply(s, x, lw_complex(s, 1, 1)));
+    return lw_astype(s, lw_multiply(s, x, lw_int(s, r->dtype == LW_INT32 ? 9 : 2)), r->dtype);
+}
+
+static graph *trace_function(lw_scope *s, lw_function *f, lw_dtype dtype, int rank,
+                             const lw_dim *shape) {
+    lw_array *inputs[] = {array_new(s, dtype, rank, shape), array_new(s, dtype, rank, shape)};
+    graph *g = trace_begin(s, "the test", TRACE_EVERYTHING, 2, inputs);
+    trace_end(s, g, 1, (lw_array *[]){call_function(s, f, inputs[0], inputs[1])});
+    if (scope_ok(s)) graph_verify(s, g);
+    return scope_ok(s) ? g : NULL;
+}
+
+static bool uses(const graph *g, const char *name) {
+    for (const node *n = g->first; n; n = n->next)
+        if (strcmp(n->primitive->name, name) == 0) return true;
+    return false;
+}
+
+static bool traces_with_a_symbolic_batch(lw_scope *s, const row *r, lw_function *f) {
+    lw_dim b = dim_symbol(s, "b", (dim_range){0, INT64_MAX});
+    graph *g = trace_function(s, f, r->dtype, 3, (lw_dim[]){b, 3, 3});
+    bool ok = g && CHECK(uses(g, r->primitive));
+    for (int i = 0; ok && i < 4; i++) {
+        lw_dim shape[] = {(lw_dim[]){0, 1, 2, 37}[i], 3, 3};
+        lw_array *inputs[] = {sample(s, r, 3, shape), sample(s, r, 3, shape)}, *result;
+        graph_run(s, g, inputs, &result);
+        ok = CHECK(identical(s, result, call_function(s, f, inputs[0], inputs[1])));
+    }
+    return ok;
+}
+
+/* Both the mapped size and the function's own batch are symbols. */
+static bool its_vmap_is_a_loop(lw_scope *s, const row *r, lw_function *f) {
+    lw_dim symbolic[] = {dim_symbol(s, "m", (dim_range){0, 10}),
+                         dim_symbol(s, "b", (dim_range){0, INT64_MAX}), 3, 3};
+    graph *g = trace_function(s, lw_vmap(s, f, NULL), r->dtype, 4, symbolic);
+    lw_dim shape[] = {3, 5, 3, 3};
+    lw_array *inputs[] = {sample(s, r, 4, shape), sample(s, r, 4, shape)}, *result;
+    if (!g) return false;
+    graph_run(s, g, inputs, &result);
+    bool ok = true;
+    for (int i = 0; i < shape[0]; i++) {
+        lw_array *alone =
+            call_function(s, f, lw_select(s, inputs[0], 0, i), lw_select(s, inputs[1], 0, i));
+        ok &= CHECK(identical(s, lw_select(s, result, 0, i), alone));
+    }
+    return ok;
+}
+
+static void every_primitive_has_a_row_that_passes(lw_scope *s) {
+    int count = 0;
+    for (const primitive *const *p = registry; *p; p++, count++) {
+        const row *r = rows;
+        while (r < rows + COUNT_OF(rows) && strcmp(r->primitive, (*p)->name) != 0) r++;
+        bool ok = r < rows + COUNT_OF(rows) && (*p)->shape &&
+                  !!(*p)->lower + !!(*p)->view + !!(*p)->perform == 1;
+        lw_function *f = lw_function_new(s, call_row, 2, 1, (void *)r, NULL);
+        if (!CHECK(ok && traces_with_a_symbolic_batch(s, r, f) && its_vmap_is_a_loop(s, r, f)))
+            printf("    for %s. %s\n", (*p)->name, lw_scope_message(s));
+        lw_scope_clear_error(s);
+    }
+    CHECK(count == COUNT_OF(rows));
+}
+
+const test tests[] = {TEST(every_primitive_has_a_row_that_passes), {0}};

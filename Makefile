@@ -1,6 +1,7 @@
 # Every target does its own set-up, in .venv and build/. It needs a C compiler and Python 3.11+.
 
 PYTHON ?= python3
+VENV_FLAGS ?=
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 export PATH := $(BIN):$(PATH)
@@ -29,7 +30,7 @@ build/release/build.ninja: $(VENV)/ready CMakePresets.json
 $(VENV)/ready: requirements-dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 	    { echo "Lanewise needs Python 3.11 or later; try: make PYTHON=python3.11"; exit 1; }
-	$(PYTHON) -m venv $(VENV)
+	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
 	"$(BIN)/python" -m pip install --quiet -r requirements-dev.txt
 	@echo "$(CURDIR)/python" > \
 	    "$$("$(BIN)/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/lanewise.pth"

@@ -7,16 +7,20 @@
 #define LANEWISE_LANEWISE_H
 
 #include "array.h"
+#include "contractions.h"
 #include "creation.h"
 #include "dlpack.h"
 #include "elementwise.h"
+#include "extras.h"
 #include "function.h"
 #include "indexing.h"
 #include "linalg.h"
 #include "manipulation.h"
+#include "random.h"
 #include "reductions.h"
 #include "runtime.h"
 #include "scope.h"
+#include "searching.h"
 #include "transforms.h"
 
 #endif

@@ -66,11 +66,6 @@ lw_array *to_array_of(lw_scope *s, PyObject *x, lw_dtype dtype);
 /* Whether to_array has a chance, for operators to decide on NotImplemented. */
 bool is_array_like(PyObject *x);
 
-typedef struct {
-    int count;
-    lw_array **items; /* belongs to the scope */
-} array_list;
-
 array_list to_arrays(lw_scope *s, PyObject *tuple);
 
 /* arguments.c */
@@ -110,6 +105,7 @@ void release_exported_buffer(PyObject *self, Py_buffer *view);
 
 /* The module's functions, one table to a file. */
 extern PyMethodDef array_functions[], dlpack_functions[], elementwise_functions[],
-    linalg_functions[], transform_functions[];
+    extra_functions[], linalg_functions[], random_functions[], searching_functions[],
+    transform_functions[];
 
 #endif

@@ -9,6 +9,24 @@ from ._core import Array
 from ._dtypes import DType, DTypeLike, code_of
 from ._typing import ArrayLike, Shape, SupportsDLPack
 
+__all__ = [
+    "arange",
+    "asarray",
+    "astype",
+    "eye",
+    "from_dlpack",
+    "full",
+    "full_like",
+    "linspace",
+    "ones",
+    "ones_like",
+    "result_type",
+    "tril",
+    "triu",
+    "zeros",
+    "zeros_like",
+]
+
 
 def _with_copy_rule(name: str, source: object, result: Array, copy: bool | None) -> Array:
     if copy:

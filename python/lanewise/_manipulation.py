@@ -6,6 +6,22 @@ from . import _core
 from ._core import Array
 from ._typing import ArrayLike, Axes, Shape
 
+__all__ = [
+    "broadcast_to",
+    "clip",
+    "concat",
+    "expand_dims",
+    "flip",
+    "matrix_transpose",
+    "moveaxis",
+    "permute_dims",
+    "reshape",
+    "squeeze",
+    "stack",
+    "unstack",
+    "where",
+]
+
 
 def reshape(x: ArrayLike, /, shape: Shape) -> Array:
     """The same elements, in row-major order, in another shape. One size may be -1."""

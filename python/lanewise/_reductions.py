@@ -6,6 +6,8 @@ from ._creation import asarray
 from ._dtypes import DTypeLike
 from ._typing import ArrayLike, Axes
 
+__all__ = ["all", "any", "max", "mean", "min", "prod", "std", "sum", "var"]
+
 
 def sum(
     x: ArrayLike,

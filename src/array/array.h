@@ -20,6 +20,12 @@ struct lw_array {
     lw_dim *shape;
 };
 
+/* The items belong to a scope or to the caller. After an error, functions return an empty list. */
+typedef struct {
+    int count;
+    lw_array **items;
+} array_list;
+
 /* What calls return after an error: a static float64 zero, whose fields are safe to read. */
 extern lw_array *const poison;
 /* A static scalar, for effects that always happen. */

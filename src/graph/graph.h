@@ -45,6 +45,7 @@ typedef struct graph {
     /* While it is being traced. */
     const char *transform; /* who traces it, for messages */
     trace_mode mode;
+    lw_array *active; /* in a branch or a loop: its first input, the predicate of its effects */
     struct graph *outer;
 
     arena memory;

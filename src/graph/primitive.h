@@ -57,6 +57,19 @@ struct primitive {
     bool (*view)(const call *c, const lw_array *operand, lw_array *result);
     /* Works on the host: it carries out an effect, or allocates and fills the results itself. */
     void (*perform)(lw_scope *s, const call *c);
+
+    /* The derivative rules are written in the ordinary vocabulary. NULL stands for zero, on the way
+     * in and on the way out, and only floating-point arrays have anything else. */
+    /* Sets the results' tangents, given a call whose results are known. They must be linear in the
+     * operands' tangents, of which at least one is not zero, and need only broadcast to the
+     * results' shapes. */
+    void (*jvp)(lw_scope *s, const call *c, lw_array *const *tangents, lw_array **result_tangents);
+    /* For a primitive that is linear in some operands: sets their cotangents, by the adjoint under
+     * the real inner product Re <x, y>. Those operands and the results have only dtypes and shapes.
+     * At least one result's cotangent is not zero. Axes along which an operand was broadcast are
+     * summed afterwards, so a rule may leave them. */
+    void (*transpose)(lw_scope *s, const call *c, lw_array *const *result_cotangents,
+                      lw_array **cotangents);
 };
 
 static inline int core_rank_of(const primitive *p, const void *attributes, int operand) {
@@ -72,6 +85,13 @@ void declare_result(lw_scope *s, call *c, int index, lw_dtype dtype, int core_ra
                     const lw_dim *core);
 /* Whether the operands from `first` on share one dtype, of one of `kinds`. */
 bool require_dtypes(lw_scope *s, const call *c, int first, dtype_kinds kinds);
+
+/* For transpose rules: whether the call is linear in this operand. */
+static inline bool is_linear(const lw_array *operand) { return !operand->data && !operand->value; }
+
+/* The first operand for an effect that a composite applies now: true, unless a branch or a loop is
+ * being traced, which some items may not take. */
+lw_array *effect_predicate(void);
 
 /* Records the primitive in the trace that it belongs to, or else runs it. After an error every
  * result is poison. */

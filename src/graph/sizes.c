@@ -55,7 +55,8 @@ bool require_symbolic(lw_scope *s, const char *operation, lw_dim a, dim_relation
     if (known == UNKNOWN) {
         phrase claim = relation_phrase(a, relation, b);
         apply(s, &check_sizes_primitive,
-              &(check_attributes){operation, a, b, relation, claim.chars}, &always_true);
+              &(check_attributes){operation, a, b, relation, claim.chars},
+              (lw_array *[]){effect_predicate()});
     }
     return known != NO;
 }

@@ -20,6 +20,12 @@ graph *trace_begin(lw_scope *s, const char *transform, trace_mode mode, int inpu
     return innermost = g;
 }
 
+lw_array *effect_predicate(void) {
+    for (const graph *g = innermost; g; g = g->outer)
+        if (g->active) return g->active;
+    return always_true;
+}
+
 static bool belongs_to(const lw_array *x, const graph *g) { return x->owner == &g->header; }
 
 static void check_not_escaped(lw_scope *s, const char *operation, const lw_array *x) {

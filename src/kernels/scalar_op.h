@@ -54,6 +54,8 @@ typedef enum {
     OP_COPYSIGN,
     OP_NEXTAFTER,
     OP_MAKE_COMPLEX,
+    OP_MULTIPLY_NONZERO, /* x y, but 0 where x is 0 whatever y is */
+    OP_THREEFRY,         /* of a key and a counter */
     OP_AND,
     OP_OR,
     OP_XOR,

@@ -82,5 +82,5 @@ const primitive report_status_primitive = {
 
 void report_status(lw_scope *s, const char *operation, lw_array *status) {
     apply(s, &report_status_primitive, &(report_attributes){operation},
-          (lw_array *[]){always_true, status});
+          (lw_array *[]){effect_predicate(), status});
 }

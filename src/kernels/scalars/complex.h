@@ -79,6 +79,10 @@ static inline scalar scalar_pow(scalar base, scalar exponent) {
     return power < 0 ? scalar_divide(1, result) : result;
 }
 
+static inline scalar scalar_multiply_nonzero(scalar x, scalar y) {
+    return x == 0 ? 0 : scalar_multiply(x, y);
+}
+
 #define UNARY_OPS(X)                                                                               \
     INEXACT_UNARY_OPS(X)                                                                           \
     X(OP_ROUND, scalar, scalar_round)                                                              \
@@ -96,6 +100,7 @@ static inline scalar scalar_pow(scalar base, scalar exponent) {
     X(OP_ADD, scalar, scalar_add)                                                                  \
     X(OP_SUBTRACT, scalar, scalar_subtract)                                                        \
     X(OP_MULTIPLY, scalar, scalar_multiply)                                                        \
+    X(OP_MULTIPLY_NONZERO, scalar, scalar_multiply_nonzero)                                        \
     X(OP_DIVIDE, scalar, scalar_divide)                                                            \
     X(OP_POW, scalar, scalar_pow)                                                                  \
     X(OP_EQUAL, flag, scalar_equal)                                                                \

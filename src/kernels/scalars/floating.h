@@ -47,6 +47,10 @@ static inline scalar scalar_logaddexp(scalar x, scalar y) {
     return scalar_maximum(x, y) + log1p(exp(-gap));
 }
 
+static inline scalar scalar_multiply_nonzero(scalar x, scalar y) {
+    return x == 0 ? 0 : scalar_multiply(x, y);
+}
+
 #define UNARY_OPS(X)                                                                               \
     INEXACT_UNARY_OPS(X)                                                                           \
     X(OP_FLOOR, scalar, floor)                                                                     \
@@ -63,6 +67,7 @@ static inline scalar scalar_logaddexp(scalar x, scalar y) {
 
 #define BINARY_OPS(X)                                                                              \
     ORDERED_BINARY_OPS(X)                                                                          \
+    X(OP_MULTIPLY_NONZERO, scalar, scalar_multiply_nonzero)                                        \
     X(OP_DIVIDE, scalar, scalar_divide)                                                            \
     X(OP_POW, scalar, pow)                                                                         \
     X(OP_ATAN2, scalar, atan2)                                                                     \

@@ -96,6 +96,13 @@ static inline scalar scalar_right_shift(scalar x, scalar places) {
     return (scalar)((wrapping)places < SCALAR_BITS ? x >> places : scalar_negative(is_negative(x)));
 }
 
+#ifdef TYPE_UINT64
+#    include "kernels/scalars/threefry.h"
+#    define HASH_OPS(X) X(OP_THREEFRY, scalar, threefry)
+#else
+#    define HASH_OPS(X)
+#endif
+
 #define UNARY_OPS(X)                                                                               \
     X(OP_NEGATIVE, scalar, scalar_negative)                                                        \
     X(OP_ABS, scalar, scalar_abs)                                                                  \
@@ -104,6 +111,7 @@ static inline scalar scalar_right_shift(scalar x, scalar places) {
 
 #define BINARY_OPS(X)                                                                              \
     ORDERED_BINARY_OPS(X)                                                                          \
+    HASH_OPS(X)                                                                                    \
     X(OP_POW, scalar, scalar_pow)                                                                  \
     X(OP_AND, scalar, scalar_and)                                                                  \
     X(OP_OR, scalar, scalar_or)                                                                    \

@@ -1,0 +1,3 @@
+#include "binding.h"
+
+PyMethodDef extra_functions[] = {{0}};

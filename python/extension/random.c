@@ -1,0 +1,3 @@
+#include "binding.h"
+
+PyMethodDef random_functions[] = {{0}};

@@ -1,0 +1,3 @@
+#include "binding.h"
+
+PyMethodDef searching_functions[] = {{0}};

@@ -1,0 +1,5 @@
+"""Every transform."""
+
+from ._vmap import vmap
+
+__all__ = ["vmap"]

@@ -13,6 +13,7 @@ typedef enum {
     LANE_SVD,      /* a[m][n] -> status, s[k], u[m][k or m], vh[k or n][n] */
     LANE_EIGVALS,  /* a[n][n] -> status, w_real[n], w_imag[n] */
     LANE_EIG,      /* a[n][n] -> status, w_real[n], w_imag[n], v_real[n][n], v_imag[n][n] */
+    LANE_SOLVE,    /* a[m][m], b[m][n] -> status, x[m][n] */
     LANE_KERNEL_COUNT
 } lane_kernel_id;
 
@@ -29,7 +30,7 @@ enum { TRIANGLE_BOTH, TRIANGLE_LOWER, TRIANGLE_UPPER };
 
 /* Any size may be zero. */
 typedef struct {
-    int m, n;          /* equal for a square problem */
+    int m, n;          /* equal for an eigenproblem */
     int depth;         /* matmul: the summed size */
     int triangle;      /* eigh: which part of the input is read */
     int full_matrices; /* svd: whether u and vh are square */

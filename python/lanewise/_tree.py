@@ -11,10 +11,11 @@ from ._typing import Tree
 
 
 class NodeType(NamedTuple):
-    """How to take one type of container apart, and to put it together again."""
+    """How to take one type of container apart, to put it together again, and to name a member."""
 
     split: Callable[[Any], tuple[Iterable[Tree], Hashable]]
     join: Callable[[Any, list[Tree]], Any]
+    label: Callable[[Any, int], str] = lambda _, index: f"[{index}]"
 
 
 class Structure(NamedTuple):
@@ -49,6 +50,18 @@ def _split_defaultdict(mapping: defaultdict[Any, Tree]) -> tuple[Iterable[Tree],
     return values, (mapping.default_factory, keys)
 
 
+def _key_label(keys: tuple[Any, ...], index: int) -> str:
+    return f"[{keys[index]!r}]"
+
+
+def _named_tuple_node(kind: Any) -> NodeType:
+    return NodeType(
+        lambda items: (items, None),
+        lambda _, items: tuple.__new__(kind, items),
+        lambda _, index: f".{kind._fields[index]}",
+    )
+
+
 def _dataclass_node(kind: type) -> NodeType:
     names = [field.name for field in dataclasses.fields(kind)]
 
@@ -59,7 +72,11 @@ def _dataclass_node(kind: type) -> NodeType:
             object.__setattr__(instance, name, value)
         return instance
 
-    return NodeType(lambda instance: ([getattr(instance, name) for name in names], None), join)
+    return NodeType(
+        lambda instance: ([getattr(instance, name) for name in names], None),
+        join,
+        lambda _, index: f".{names[index]}",
+    )
 
 
 class _NodeTypes(dict[type | None, NodeType | None]):
@@ -68,9 +85,7 @@ class _NodeTypes(dict[type | None, NodeType | None]):
     def __missing__(self, kind: type) -> NodeType | None:
         found = None
         if issubclass(kind, tuple) and hasattr(kind, "_fields"):
-            found = NodeType(
-                lambda items: (items, None), lambda _, items: tuple.__new__(kind, items)
-            )
+            found = _named_tuple_node(kind)
         elif dataclasses.is_dataclass(kind):
             found = _dataclass_node(kind)
         return self.setdefault(kind, found)
@@ -82,17 +97,32 @@ _node_types = _NodeTypes(
         type(None): NodeType(lambda _: ((), None), lambda _, __: None),
         tuple: NodeType(lambda items: (items, None), lambda _, items: tuple(items)),
         list: NodeType(lambda items: (items, None), lambda _, items: items),
-        dict: NodeType(_split_dict, lambda keys, values: dict(zip(keys, values, strict=True))),
+        dict: NodeType(
+            _split_dict, lambda keys, values: dict(zip(keys, values, strict=True)), _key_label
+        ),
         OrderedDict: NodeType(
             lambda mapping: (mapping.values(), tuple(mapping)),
             lambda keys, values: OrderedDict(zip(keys, values, strict=True)),
+            _key_label,
         ),
         defaultdict: NodeType(
             _split_defaultdict,
             lambda details, values: defaultdict(details[0], zip(details[1], values, strict=True)),
+            lambda details, index: _key_label(details[1], index),
         ),
     }
 )
+_BUILT_IN = frozenset(_node_types)
+
+
+def register(kind: type, node: NodeType) -> None:
+    if not isinstance(kind, type):
+        raise TypeError(f"tree.register: expected a class, not {kind!r}")
+    if kind in _BUILT_IN:
+        raise ValueError(
+            f"tree.register: {kind.__name__} is a container already; register a subclass of it"
+        )
+    _node_types[kind] = node
 
 
 def _flatten_into(leaves: list[Any], tree: Tree) -> Structure:
@@ -123,15 +153,15 @@ def unflatten(structure: Structure, leaves: Iterable[Any]) -> Tree:
     return _build(structure, iter(leaves))
 
 
-def _leaf_count(structure: Structure) -> int:
-    return 1 if structure.kind is None else sum(map(_leaf_count, structure.children))
+def leaf_count(structure: Structure) -> int:
+    return 1 if structure.kind is None else sum(map(leaf_count, structure.children))
 
 
 def spread_prefix(name: str, prefix: Tree, structure: Structure) -> list[Any]:
     """One value of `prefix` for each leaf. A leaf of `prefix`, or None, covers a whole subtree."""
     node = None if prefix is None else _node_types[type(prefix)]
     if node is None:
-        return [prefix] * _leaf_count(structure)
+        return [prefix] * leaf_count(structure)
     children, details = node.split(prefix)
     children = list(children)
     # A plain sequence may stand for a named tuple, or for the other plain sequence.
@@ -144,3 +174,42 @@ def spread_prefix(name: str, prefix: Tree, structure: Structure) -> list[Any]:
         )
     pairs = zip(children, structure.children, strict=True)
     return [value for child, part in pairs for value in spread_prefix(name, child, part)]
+
+
+def _first_difference(first: Structure, second: Structure) -> tuple[str, Structure, Structure]:
+    """The path to the first node at which two unequal structures differ, and those two nodes."""
+    path = ""
+    while first[:2] == second[:2] and len(first.children) == len(second.children):
+        node = _node_types[first.kind]
+        assert node is not None  # two leaves are equal
+        index = next(i for i, child in enumerate(first.children) if child != second.children[i])
+        path += node.label(first.details, index)
+        first, second = first.children[index], second.children[index]
+    return path, first, second
+
+
+def _describe_node(structure: Structure) -> str:
+    if structure.kind is None:
+        return "a leaf"
+    if structure.kind is type(None):
+        return "None"
+    if structure.details is None:
+        return f"{structure.kind.__name__} of length {len(structure.children)}"
+    if structure.kind in (dict, OrderedDict):
+        return f"{structure.kind.__name__} with the keys {structure.details!r}"
+    return f"{structure.kind.__name__}[{structure.details!r}] of length {len(structure.children)}"
+
+
+def require_same(what: str, first: Structure, second: Structure) -> None:
+    """Raises ValueError unless the structures are equal.
+
+    `what` is the subject of the message's first sentence, as in "jvp: primals and tangents".
+    """
+    if first == second:
+        return
+    path, one, other = _first_difference(first, second)
+    raise ValueError(
+        f"{what} must have the same tree structure, but at {path or 'the root'} the first has "
+        f"{_describe_node(one)} and the second has {_describe_node(other)}; give both the same "
+        f"containers, keys and lengths\n  first:  {first!r}\n  second: {second!r}"
+    )

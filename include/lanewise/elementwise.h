@@ -11,7 +11,8 @@ LW_API lw_array *lw_astype(lw_scope *s, lw_array *x, lw_dtype dtype);
 /* The same values in new row-major memory. */
 LW_API lw_array *lw_copy(lw_scope *s, lw_array *x);
 LW_API lw_array *lw_where(lw_scope *s, lw_array *condition, lw_array *x, lw_array *y);
-/* Either bound may be NULL. */
+/* The result has the dtype of `x`, and a bound beyond that dtype's range stops at its end. Either
+ * bound may be NULL. */
 LW_API lw_array *lw_clip(lw_scope *s, lw_array *x, lw_array *low, lw_array *high);
 
 /* Arithmetic. Integers wrap around, and dividing one by zero gives 0. */

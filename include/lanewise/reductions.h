@@ -15,6 +15,9 @@ LW_API lw_array *lw_max(lw_scope *s, lw_array *x, int axis_count, const int *axe
 LW_API lw_array *lw_min(lw_scope *s, lw_array *x, int axis_count, const int *axes, bool keepdims);
 LW_API lw_array *lw_all(lw_scope *s, lw_array *x, int axis_count, const int *axes, bool keepdims);
 LW_API lw_array *lw_any(lw_scope *s, lw_array *x, int axis_count, const int *axes, bool keepdims);
+/* How many elements are not zero, as int64. */
+LW_API lw_array *lw_count_nonzero(lw_scope *s, lw_array *x, int axis_count, const int *axes,
+                                  bool keepdims);
 /* The squared deviations are divided by their count less `correction`. */
 LW_API lw_array *lw_var(lw_scope *s, lw_array *x, int axis_count, const int *axes, bool keepdims,
                         double correction);

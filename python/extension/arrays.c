@@ -2,6 +2,8 @@
  * and documentation, and pass the arguments in the order of the C function. */
 #include "binding.h"
 
+#include <stdlib.h>
+
 #include "array/buffer.h"
 #include "ops/ops.h"
 
@@ -12,8 +14,9 @@ static lw_array *to_optional_array(lw_scope *s, PyObject *x) {
 /* Conversion */
 
 static lw_array *bind_asarray(lw_scope *s, PyObject *const *args) {
-    return args[1] == Py_None ? to_array(s, args[0])
-                              : to_array_of(s, args[0], to_dtype(s, args[1]));
+    if (args[1] != Py_None) return to_array_of(s, args[0], to_dtype(s, args[1]));
+    lw_array *x = to_array(s, args[0]);
+    return promote(s, "asarray", x, common_dtype(1, &x));
 }
 
 static lw_array *bind_from_bits(lw_scope *s, PyObject *const *args) {
@@ -44,13 +47,30 @@ static PyObject *bind_is_borrowed(lw_scope *s, PyObject *const *args) {
     return PyBool_FromLong(!x->value && buffer_is_borrowed(x->owner));
 }
 
-static PyObject *bind_require_values(lw_scope *s, PyObject *const *args) {
+/* Traced arrays have no memory to tell apart. */
+static PyObject *bind_share_memory(lw_scope *s, PyObject *const *args) {
+    const lw_array *x = to_array(s, args[0]), *y = to_array(s, args[1]);
+    return PyBool_FromLong(x->value || y->value || x->owner == y->owner);
+}
+
+static PyObject *bind_require_untraced(lw_scope *s, PyObject *const *args) {
     const char *operation = PyUnicode_AsUTF8AndSize(args[1], NULL);
     if (python_ok(s)) array_check_concrete(s, operation, to_array(s, args[0]));
     return NULL;
 }
 
+static lw_array *bind_require_values(lw_scope *s, PyObject *const *args) {
+    bind_require_untraced(s, args);
+    return to_array(s, args[0]);
+}
+
 /* Creation */
+
+static lw_array *filled(lw_scope *s, PyObject *const *args,
+                        lw_array *(*f)(lw_scope *, lw_dtype, int, const lw_dim *)) {
+    shape_argument shape = to_shape(s, args[1]);
+    return f(s, to_dtype(s, args[0]), shape.count, shape.items);
+}
 
 static lw_array *bind_full(lw_scope *s, PyObject *const *args) {
     shape_argument shape = to_shape(s, args[1]);
@@ -70,6 +90,13 @@ static lw_array *bind_arange(lw_scope *s, PyObject *const *args) {
 static lw_array *bind_linspace(lw_scope *s, PyObject *const *args) {
     return lw_linspace(s, to_dtype(s, args[0]), to_array(s, args[1]), to_array(s, args[2]),
                        to_integer(s, args[3]), to_flag(s, args[4]));
+}
+
+static PyObject *bind_meshgrid(lw_scope *s, PyObject *const *args) {
+    array_list vectors = to_arrays(s, args[0]);
+    lw_array **grids = scope_allocate(s, vectors.count, sizeof(lw_array *));
+    lw_meshgrid(s, vectors.count, vectors.items, to_flag(s, args[1]), grids);
+    return wrap_arrays(s, vectors.count, grids);
 }
 
 static lw_array *bind_tril(lw_scope *s, PyObject *const *args) {
@@ -123,6 +150,69 @@ static lw_array *bind_matrix_transpose(lw_scope *s, PyObject *const *args) {
     return lw_matrix_transpose(s, to_array(s, args[0]));
 }
 
+static PyObject *bind_broadcast_arrays(lw_scope *s, PyObject *const *args) {
+    array_list arrays = to_arrays(s, args[0]);
+    lw_array **results = scope_allocate(s, arrays.count, sizeof(lw_array *));
+    lw_broadcast_arrays(s, arrays.count, arrays.items, results);
+    return wrap_arrays(s, arrays.count, results);
+}
+
+static PyObject *bind_broadcast_shapes(lw_scope *s, PyObject *const *args) {
+    shape_argument a = to_shape(s, args[0]), b = to_shape(s, args[1]);
+    int rank = lw_broadcast_shapes(s, a.count, a.items, b.count, b.items, a.items);
+    PyObject *shape = scope_ok(s) ? PyTuple_New(rank) : NULL;
+    for (int i = 0; i < rank && python_ok(s); i++)
+        PyTuple_SetItem(shape, i, PyLong_FromLongLong(a.items[i]));
+    return shape;
+}
+
+static PyObject *bind_unstack(lw_scope *s, PyObject *const *args) {
+    lw_array *x = to_array(s, args[0]);
+    int axis = axis_resolve(s, "unstack", to_axis(s, args[1]), x->rank);
+    lw_dim count = scope_ok(s) ? x->shape[axis] : 0;
+    if (count < 0 || count > INT32_MAX)
+        scope_fail(s, LW_ERROR_VALUE, "unstack: cannot make %s arrays", dim_phrase(count).chars);
+    lw_array **results = scope_ok(s) ? scope_allocate(s, count, sizeof(lw_array *)) : NULL;
+    lw_unstack(s, x, axis, count, results);
+    return wrap_arrays(s, (int)count, results);
+}
+
+/* One shift serves every axis. */
+static lw_array *bind_roll(lw_scope *s, PyObject *const *args) {
+    shape_argument shifts = to_shape(s, args[1]);
+    axes_argument axes = to_axes(s, args[2]);
+    if (shifts.count != 1 && shifts.count != axes.count)
+        scope_fail(s, LW_ERROR_VALUE, "roll: %d shifts need as many axes", shifts.count);
+    for (int i = 0; i < shifts.count; i++)
+        if (llabs(shifts.items[i]) >> 62)
+            scope_fail(s, LW_ERROR_VALUE, "roll: a shift must be below 2**62; reduce it with %%");
+    for (int i = shifts.count; i < axes.count; i++) shifts.items[i] = shifts.items[0];
+    return lw_roll(s, to_array(s, args[0]), axes.count, axes.items, shifts.items);
+}
+
+static lw_array *bind_diff(lw_scope *s, PyObject *const *args) {
+    return lw_diff(s, to_array(s, args[0]), to_axis(s, args[1]), to_integer(s, args[2]),
+                   to_optional_array(s, args[3]), to_optional_array(s, args[4]));
+}
+
+/* Contractions */
+
+/* The axes are two lists, or a count and None. */
+static lw_array *bind_tensordot(lw_scope *s, PyObject *const *args) {
+    lw_array *a = to_array(s, args[0]), *b = to_array(s, args[1]);
+    if (args[3] == Py_None) return lw_tensordot(s, a, b, to_axis(s, args[2]), NULL, NULL);
+    axes_argument a_axes = to_axes(s, args[2]), b_axes = to_axes(s, args[3]);
+    if (a_axes.count != b_axes.count)
+        scope_fail(s, LW_ERROR_VALUE,
+                   "tensordot: %d axes of one array cannot pair with %d of the other", a_axes.count,
+                   b_axes.count);
+    return lw_tensordot(s, a, b, a_axes.count, a_axes.items, b_axes.items);
+}
+
+static lw_array *bind_vecdot(lw_scope *s, PyObject *const *args) {
+    return lw_vecdot(s, to_array(s, args[0]), to_array(s, args[1]), to_axis(s, args[2]));
+}
+
 /* Reductions */
 
 static lw_array *reducing(lw_scope *s, PyObject *const *args,
@@ -140,6 +230,10 @@ static lw_array *spreading(lw_scope *s, PyObject *const *args,
 
 /* X(name, argument count, the helper that converts them) */
 #define BY_HELPER(X)                                                                               \
+    X(zeros, 2, filled)                                                                            \
+    X(ones, 2, filled)                                                                             \
+    X(empty, 2, filled)                                                                            \
+    X(tile, 2, with_shape)                                                                         \
     X(reshape, 2, with_shape)                                                                      \
     X(broadcast_to, 2, with_shape)                                                                 \
     X(expand_dims, 2, with_axes)                                                                   \
@@ -155,6 +249,7 @@ static lw_array *spreading(lw_scope *s, PyObject *const *args,
     X(min, 3, reducing)                                                                            \
     X(all, 3, reducing)                                                                            \
     X(any, 3, reducing)                                                                            \
+    X(count_nonzero, 3, reducing)                                                                  \
     X(var, 4, spreading)                                                                           \
     X(std, 4, spreading)
 
@@ -166,17 +261,27 @@ static lw_array *spreading(lw_scope *s, PyObject *const *args,
     X(result_type, 1, object)                                                                      \
     X(is_traced, 1, object)                                                                        \
     X(is_borrowed, 1, object)                                                                      \
-    X(require_values, 2, object)                                                                   \
+    X(share_memory, 2, object)                                                                     \
+    X(require_untraced, 2, object)                                                                 \
+    X(require_values, 2, array)                                                                    \
     X(full, 3, array)                                                                              \
     X(eye, 4, array)                                                                               \
     X(arange, 4, array)                                                                            \
     X(linspace, 5, array)                                                                          \
+    X(meshgrid, 2, object)                                                                         \
     X(tril, 2, array)                                                                              \
     X(triu, 2, array)                                                                              \
     X(where, 3, array)                                                                             \
     X(clip, 3, array)                                                                              \
     X(moveaxis, 3, array)                                                                          \
-    X(matrix_transpose, 1, array)
+    X(matrix_transpose, 1, array)                                                                  \
+    X(broadcast_arrays, 1, object)                                                                 \
+    X(broadcast_shapes, 2, object)                                                                 \
+    X(unstack, 2, object)                                                                          \
+    X(roll, 3, array)                                                                              \
+    X(diff, 5, array)                                                                              \
+    X(tensordot, 4, array)                                                                         \
+    X(vecdot, 3, array)
 
 #define DEFINE_BY_HELPER(name, argument_count, helper)                                             \
     static lw_array *bind_##name(lw_scope *s, PyObject *const *args) {                             \

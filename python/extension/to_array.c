@@ -3,6 +3,7 @@
 #include "binding.h"
 
 #include "devices/cpu/cpu.h"
+#include "ops/literal.h"
 #include "ops/ops.h"
 
 static PyObject *adapt_function;
@@ -22,6 +23,7 @@ typedef struct {
         uint64_t natural;
         double parts[2];
     } as;
+    bool is_long; /* an integer beyond 64 bits, as float64 */
 } number;
 
 /* NumPy's float64 and complex128 derive from Python's own, but are buffers and have a dtype. */
@@ -30,7 +32,6 @@ static bool is_number(PyObject *x) {
     return (PyFloat_Check(x) || PyComplex_Check(x)) && !PyObject_CheckBuffer(x);
 }
 
-/* An integer that fits neither int64 nor uint64 can only be a float. */
 static number read_integer(lw_scope *s, PyObject *x) {
     int overflow;
     number n = {LW_INT64, .as.integer = PyLong_AsLongLongAndOverflow(x, &overflow)};
@@ -38,8 +39,10 @@ static number read_integer(lw_scope *s, PyObject *x) {
     n = (number){LW_UINT64, .as.natural = PyLong_AsUnsignedLongLong(x)};
     if (!PyErr_Occurred()) return n;
     PyErr_Clear();
-    n = (number){LW_FLOAT64, .as.parts = {PyLong_AsDouble(x)}};
-    python_ok(s);
+    n = (number){LW_FLOAT64, .as.parts = {PyLong_AsDouble(x)}, .is_long = true};
+    if (!PyErr_Occurred()) return n;
+    PyErr_Clear();
+    scope_fail(s, LW_ERROR_VALUE, "asarray: an integer is too large for every dtype, even float64");
     return n;
 }
 
@@ -51,17 +54,17 @@ static number read_number(lw_scope *s, PyObject *x) {
                     .as.parts = {PyComplex_RealAsDouble(x), PyComplex_ImagAsDouble(x)}};
 }
 
+static lw_array *as_literal(lw_scope *s, number n) {
+    return n.is_long ? long_integer(s, n.as.parts[0]) : array_literal(s, n.dtype, &n.as);
+}
+
 static void store_number(lw_scope *s, PyObject *x, lw_dtype dtype, char *element) {
     number n = read_number(s, x);
     lw_array literal = {.dtype = n.dtype, .is_literal = true, .data = (char *)&n.as};
-    bool too_long = PyLong_Check(x) && n.dtype == LW_FLOAT64 && dtype_is(dtype, KINDS_INTEGER);
     bool leaves_complex = n.dtype == LW_COMPLEX128 && !dtype_is(dtype, KIND_COMPLEX);
-    if (too_long) {
-        scope_fail(s, LW_ERROR_VALUE, "asarray: %g does not fit in %s", n.as.parts[0],
-                   lw_dtype_name(dtype));
-    } else if (leaves_complex || !fits_dtype(&literal, dtype)) {
+    if (n.is_long || leaves_complex || !fits_dtype(&literal, dtype)) {
         /* The library knows what these mean, or what is wrong with them. */
-        lw_array *converted = promote(s, "asarray", array_literal(s, n.dtype, &n.as), dtype);
+        lw_array *converted = promote(s, "asarray", as_literal(s, n), dtype);
         lw_array_copy_to(s, converted, element, (size_t)dtype_size(dtype));
     } else {
         cpu_convert_number(n.dtype, &n.as, dtype, element);
@@ -81,14 +84,27 @@ static PyObject *item_of(PyObject *x, Py_ssize_t i) {
 typedef struct {
     int rank;
     lw_dim shape[LW_MAX_RANK];
-    unsigned dtypes_seen; /* a bit for each */
+    bool has_numbers, has_arrays;
+    lw_dtype of_numbers, of_arrays; /* each starts as bool */
 } survey;
+
+static void note_number(lw_scope *s, PyObject *x, survey *found) {
+    number n = read_number(s, x);
+    found->of_numbers = promote_literals(found->of_numbers, n.is_long ? LW_INT64 : n.dtype);
+    found->has_numbers = true;
+}
+
+/* Numbers do not widen the arrays beside them. */
+static lw_dtype chosen_dtype(const survey *found) {
+    if (found->has_arrays) return dtype_promote_literal(found->of_arrays, found->of_numbers);
+    return found->has_numbers ? found->of_numbers : LW_FLOAT64;
+}
 
 /* Whether the lists have the shape of their first items, and hold only Python numbers. */
 static bool is_regular(lw_scope *s, PyObject *x, int depth, survey *found) {
     if (depth == found->rank) {
         if (!is_number(x)) return false;
-        found->dtypes_seen |= 1U << read_number(s, x).dtype;
+        note_number(s, x, found);
         return scope_ok(s);
     }
     if (!is_nested(x) || length_of(x) != found->shape[depth]) return false;
@@ -105,13 +121,6 @@ static char *fill(lw_scope *s, PyObject *x, lw_dtype dtype, char *next) {
     for (Py_ssize_t i = 0; i < length_of(x) && scope_ok(s); i++)
         next = fill(s, item_of(x, i), dtype, next);
     return next;
-}
-
-static lw_dtype widest(unsigned dtypes_seen) {
-    lw_dtype dtype = dtypes_seen ? LW_BOOL : LW_FLOAT64;
-    for (int i = 0; i < DTYPE_COUNT; i++)
-        if (dtypes_seen >> i & 1) dtype = dtype_promote(dtype, (lw_dtype)i);
-    return dtype;
 }
 
 static lw_array *convert(lw_scope *s, PyObject *x, const lw_dtype *dtype, int depth);
@@ -133,7 +142,45 @@ static lw_array *stack_items(lw_scope *s, PyObject *x, const lw_dtype *dtype, in
     python_ok(s);
     array_list items = convert_items(s, snapshot, dtype, depth + 1);
     Py_XDECREF(snapshot);
+    for (int i = 1; i < items.count; i++) {
+        const lw_array *first = items.items[0], *item = items.items[i];
+        if (!shape_equal(first->rank, first->shape, item->rank, item->shape))
+            scope_fail(s, LW_ERROR_VALUE,
+                       "asarray: the list is ragged: items 0 and %d have shapes %s and %s", i,
+                       array_shape_phrase(first).chars, array_shape_phrase(item).chars);
+    }
     return lw_stack(s, items.count, items.items, 0);
+}
+
+/* A new reference to the same nest as tuples, in which every leaf is a number or one of our arrays.
+ */
+static PyObject *with_plain_leaves(lw_scope *s, PyObject *x, int depth, survey *found) {
+    if (is_number(x)) {
+        note_number(s, x, found);
+        return Py_NewRef(x);
+    }
+    if (!is_nested(x)) {
+        lw_array *leaf = to_array(s, x);
+        found->of_arrays = dtype_promote(found->of_arrays, leaf->dtype);
+        found->has_arrays = true;
+        return wrap_array(s, leaf);
+    }
+    PyObject *items = rank_check(s, "a nested list", depth + 1) ? PySequence_Tuple(x) : NULL;
+    PyObject *plain = items ? PyTuple_New(PyTuple_Size(items)) : NULL;
+    for (Py_ssize_t i = 0; python_ok(s) && i < PyTuple_Size(items); i++)
+        PyTuple_SetItem(plain, i, with_plain_leaves(s, item_of(items, i), depth + 1, found));
+    Py_XDECREF(items);
+    return plain;
+}
+
+/* One dtype is chosen over all the leaves, before any row is made. */
+static lw_array *from_mixed(lw_scope *s, PyObject *x) {
+    survey found = {0};
+    PyObject *plain = scope_ok(s) ? with_plain_leaves(s, x, 0, &found) : NULL;
+    lw_dtype dtype = chosen_dtype(&found);
+    lw_array *result = stack_items(s, plain, &dtype, 0);
+    Py_XDECREF(plain);
+    return result;
 }
 
 static lw_array *from_nested(lw_scope *s, PyObject *x, const lw_dtype *dtype, int depth) {
@@ -143,9 +190,9 @@ static lw_array *from_nested(lw_scope *s, PyObject *x, const lw_dtype *dtype, in
         found.shape[found.rank] = length_of(first);
         first = length_of(first) > 0 ? item_of(first, 0) : NULL;
     }
-    if (!is_regular(s, x, 0, &found)) return stack_items(s, x, dtype, depth);
-    lw_array *result =
-        array_new(s, dtype ? *dtype : widest(found.dtypes_seen), found.rank, found.shape);
+    if (!is_regular(s, x, 0, &found))
+        return dtype ? stack_items(s, x, dtype, depth) : from_mixed(s, x);
+    lw_array *result = array_new(s, dtype ? *dtype : chosen_dtype(&found), found.rank, found.shape);
     array_allocate(s, result);
     if (scope_ok(s)) fill(s, x, result->dtype, result->data);
     return result;
@@ -169,8 +216,7 @@ static lw_array *convert(lw_scope *s, PyObject *x, const lw_dtype *dtype, int de
         return dtype ? lw_astype(s, result, *dtype) : result;
     }
     if (dtype || is_nested(x)) return from_nested(s, x, dtype, depth);
-    number n = read_number(s, x);
-    return array_literal(s, n.dtype, &n.as);
+    return as_literal(s, read_number(s, x));
 }
 
 lw_array *to_array(lw_scope *s, PyObject *x) { return convert(s, x, NULL, 0); }

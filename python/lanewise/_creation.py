@@ -1,11 +1,12 @@
 """Making arrays, and changing their dtype."""
 
-from typing import Any, SupportsIndex
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
 from . import _core, _dtypes, _foreign
 from ._core import Array
+from ._devices import Device, check_device
 from ._dtypes import DType, DTypeLike, code_of
 from ._typing import ArrayLike, Shape, SupportsDLPack
 
@@ -13,11 +14,14 @@ __all__ = [
     "arange",
     "asarray",
     "astype",
+    "empty",
+    "empty_like",
     "eye",
     "from_dlpack",
     "full",
     "full_like",
     "linspace",
+    "meshgrid",
     "ones",
     "ones_like",
     "result_type",
@@ -26,6 +30,8 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
+
+_DTYPE_LIKE = (DType, np.dtype, type, str)
 
 
 def _with_copy_rule(name: str, source: object, result: Array, copy: bool | None) -> Array:
@@ -42,28 +48,45 @@ def _with_copy_rule(name: str, source: object, result: Array, copy: bool | None)
 
 
 def asarray(
-    obj: ArrayLike, /, *, dtype: DTypeLike | None = None, copy: bool | None = None
+    obj: ArrayLike,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: Device | None = None,
+    copy: bool | None = None,
 ) -> Array:
     """An array of numbers, nested lists, or any object with the buffer protocol or DLPack.
 
     Memory is shared where it can be, and never written; a write by its owner shows through.
     `copy=True` always copies, and `copy=False` raises rather than copy.
     """
+    check_device("asarray", device)
     result = _core.asarray(obj, None if dtype is None else code_of(dtype))
     return _with_copy_rule("asarray", obj, result, copy)
 
 
-def from_dlpack(x: SupportsDLPack, /, *, copy: bool | None = None) -> Array:
+def from_dlpack(
+    x: SupportsDLPack, /, *, device: Device | None = None, copy: bool | None = None
+) -> Array:
     """An array that shares the memory of another library's, through DLPack."""
+    check_device("from_dlpack", device)
     if not hasattr(x, "__dlpack__"):
         raise TypeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; try asarray")
     return _with_copy_rule("from_dlpack", None, _foreign.import_dlpack(x), copy)
 
 
-def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True) -> Array:
+def astype(
+    x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None
+) -> Array:
     """`x` in another dtype. Floats become integers toward zero, and saturate."""
+    check_device("astype", device)
     x = asarray(x)
     return asarray(x, dtype=dtype, copy=True if copy and x.dtype == dtype else None)
+
+
+def dtype_of(x: ArrayLike | DTypeLike) -> DType:
+    """The dtype that `x` names, or has."""
+    return _dtypes.resolve(x) if isinstance(x, _DTYPE_LIKE) else asarray(x).dtype
 
 
 def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> DType:
@@ -71,41 +94,81 @@ def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> DType:
     if not arrays_and_dtypes:
         raise TypeError("result_type: needs at least one array or dtype")
     operands: tuple[Any, ...] = tuple(
-        _core.asarray(False, code_of(x)) if isinstance(x, DType | np.dtype | type | str) else x
+        _core.asarray(False, code_of(x)) if isinstance(x, _DTYPE_LIKE) else x
         for x in arrays_and_dtypes
     )
     return _dtypes.ALL[_core.result_type(operands)]
 
 
-def full(shape: Shape, fill_value: ArrayLike, *, dtype: DTypeLike | None = None) -> Array:
+def full(
+    shape: Shape,
+    fill_value: ArrayLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: Device | None = None,
+) -> Array:
     """An array that has `fill_value` everywhere."""
+    check_device("full", device)
     return _core.full(code_of(dtype, result_type(fill_value)), shape, fill_value)
 
 
-def zeros(shape: Shape, *, dtype: DTypeLike | None = None) -> Array:
+def zeros(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> Array:
     """An array of zeros, float64 by default."""
-    return _core.full(code_of(dtype), shape, 0)
+    check_device("zeros", device)
+    return _core.zeros(code_of(dtype), shape)
 
 
-def ones(shape: Shape, *, dtype: DTypeLike | None = None) -> Array:
+def ones(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> Array:
     """An array of ones, float64 by default."""
-    return _core.full(code_of(dtype), shape, 1)
+    check_device("ones", device)
+    return _core.ones(code_of(dtype), shape)
 
 
-def full_like(x: ArrayLike, /, fill_value: ArrayLike, *, dtype: DTypeLike | None = None) -> Array:
-    """`full` with the shape of `x`, and by default its dtype."""
+def empty(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> Array:
+    """An array of unspecified values, float64 by default."""
+    check_device("empty", device)
+    return _core.empty(code_of(dtype), shape)
+
+
+def _like(
+    operation: str, x: ArrayLike, dtype: DTypeLike | None, device: Device | None
+) -> tuple[int, Shape]:
+    check_device(operation, device)
     x = asarray(x)
-    return _core.full(code_of(dtype, x.dtype), x.shape, fill_value)
+    return code_of(dtype, x.dtype), x.shape
 
 
-def zeros_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def full_like(
+    x: ArrayLike,
+    /,
+    fill_value: ArrayLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: Device | None = None,
+) -> Array:
+    """`full` with the shape of `x`, and by default its dtype."""
+    return _core.full(*_like("full_like", x, dtype, device), fill_value)
+
+
+def zeros_like(
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
+) -> Array:
     """`zeros` with the shape of `x`, and by default its dtype."""
-    return full_like(x, 0, dtype=dtype)
+    return _core.zeros(*_like("zeros_like", x, dtype, device))
 
 
-def ones_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def ones_like(
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
+) -> Array:
     """`ones` with the shape of `x`, and by default its dtype."""
-    return full_like(x, 1, dtype=dtype)
+    return _core.ones(*_like("ones_like", x, dtype, device))
+
+
+def empty_like(
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
+) -> Array:
+    """`empty` with the shape of `x`, and by default its dtype."""
+    return _core.empty(*_like("empty_like", x, dtype, device))
 
 
 def eye(
@@ -115,8 +178,10 @@ def eye(
     *,
     k: int = 0,
     dtype: DTypeLike | None = None,
+    device: Device | None = None,
 ) -> Array:
     """A matrix with ones on the diagonal `k` places above the main one."""
+    check_device("eye", device)
     return _core.eye(code_of(dtype), n_rows, n_rows if n_cols is None else n_cols, k)
 
 
@@ -127,11 +192,15 @@ def arange(
     step: float = 1,
     *,
     dtype: DTypeLike | None = None,
+    device: Device | None = None,
 ) -> Array:
     """Numbers from `start` by `step`, short of `stop`. With one argument, from 0 to that."""
+    check_device("arange", device)
     if stop is None:
         start, stop = 0, start
-    default = result_type(start, stop, step, _dtypes.int64)
+    default = result_type(start, stop, step)
+    if default is not _dtypes.uint64:
+        default = result_type(default, _dtypes.int64)
     return _core.arange(code_of(dtype, default), start, stop, step)
 
 
@@ -142,11 +211,23 @@ def linspace(
     num: SupportsIndex,
     *,
     dtype: DTypeLike | None = None,
+    device: Device | None = None,
     endpoint: bool = True,
 ) -> Array:
-    """`num` evenly spaced numbers from one scalar to another."""
+    """`num` evenly spaced numbers from one scalar to another, rounded down for integers."""
+    check_device("linspace", device)
     default = result_type(start, stop, 0.0)
     return _core.linspace(code_of(dtype, default), start, stop, num, endpoint)
+
+
+def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """Coordinate arrays, of which the i-th runs through the i-th vector along axis i.
+
+    With "xy", the first two axes are swapped.
+    """
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
+    return _core.meshgrid(arrays, indexing == "xy")
 
 
 def tril(x: ArrayLike, /, *, k: int = 0) -> Array:

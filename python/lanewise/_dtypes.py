@@ -12,10 +12,11 @@ class DType:
     """The type of an array's elements. It equals the NumPy dtype of the same name."""
 
     __module__ = "lanewise"
-    __slots__ = ("_code", "itemsize", "name")
+    __slots__ = ("_code", "_hash", "itemsize", "name")
 
     def __init__(self, code: int, name: str, itemsize: int) -> None:
         self._code = code
+        self._hash: int | None = None
         self.name = name
         self.itemsize = itemsize
 
@@ -34,10 +35,16 @@ class DType:
         return registered
 
     def __eq__(self, other: object) -> builtins.bool:
-        return _find(other) is self
+        is_swapped = isinstance(other, np.dtype) and not other.isnative
+        return _find(other) is self and not is_swapped
 
     def __hash__(self) -> int:
-        return hash(self.name)
+        if self._hash is None:
+            try:
+                self._hash = hash(self.dtype)
+            except TypeError:  # NumPy has nothing that this could equal
+                self._hash = hash(self.name)
+        return self._hash
 
     def __reduce__(self) -> str:
         return self.name

@@ -12,10 +12,17 @@ if TYPE_CHECKING:
     from ._core import Array
 
 
+def _is_lazily_signed(x: Any) -> bool:
+    """PyTorch negates and conjugates by setting a flag, which DLPack does not carry."""
+    return hasattr(x, "resolve_neg") and bool(x.is_neg() or x.is_conj())
+
+
 def import_dlpack(x: Any) -> Array:
     """Share the memory of an object that has `__dlpack__`."""
     from . import _core  # which imports this module
 
+    if _is_lazily_signed(x):
+        return _core.copy(import_dlpack(x.resolve_conj().resolve_neg()))
     try:
         capsule = x.__dlpack__(max_version=(1, 0))
     except TypeError:  # a producer from before DLPack 1

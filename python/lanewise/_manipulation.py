@@ -1,36 +1,67 @@
 """Rearranging, joining and choosing."""
 
 from collections.abc import Iterable
+from functools import reduce
 
 from . import _core
 from ._core import Array
+from ._creation import asarray
 from ._typing import ArrayLike, Axes, Shape
 
 __all__ = [
+    "broadcast_arrays",
+    "broadcast_shapes",
     "broadcast_to",
     "clip",
     "concat",
+    "diff",
     "expand_dims",
     "flip",
     "matrix_transpose",
     "moveaxis",
     "permute_dims",
     "reshape",
+    "roll",
     "squeeze",
     "stack",
+    "tile",
     "unstack",
     "where",
 ]
 
 
-def reshape(x: ArrayLike, /, shape: Shape) -> Array:
-    """The same elements, in row-major order, in another shape. One size may be -1."""
-    return _core.reshape(x, shape)
+def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array:
+    """The same elements, in row-major order, in another shape. One size may be -1.
+
+    Memory is shared where strides allow. `copy=True` always copies, and `copy=False` raises rather
+    than copy.
+    """
+    if copy is None:
+        return _core.reshape(x, shape)
+    x = asarray(x, copy=copy)
+    result = _core.reshape(x, shape)
+    if not _core.share_memory(x, result):
+        raise ValueError(
+            f"reshape: copy=False, but the strides of this array of shape {x.shape} cannot "
+            f"express {result.shape}"
+        )
+    return result
 
 
 def broadcast_to(x: ArrayLike, /, shape: Shape) -> Array:
     """`x` repeated to fill `shape`, without a copy."""
     return _core.broadcast_to(x, shape)
+
+
+def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+    """Each array, broadcast to the shape that holds them all."""
+    return _core.broadcast_arrays(arrays)
+
+
+def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
+    """The shape that arrays of these shapes broadcast to."""
+    scalar: tuple[int, ...] = ()
+    return reduce(_core.broadcast_shapes, shapes, scalar)
 
 
 def expand_dims(x: ArrayLike, /, axis: Axes = 0) -> Array:
@@ -77,7 +108,33 @@ def stack(arrays: Iterable[ArrayLike], /, *, axis: int = 0) -> Array:
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
     """The slices of `x` along an axis: the inverse of `stack`."""
-    return tuple(moveaxis(x, axis, 0))
+    return _core.unstack(x, axis)
+
+
+def tile(x: ArrayLike, repetitions: Shape, /) -> Array:
+    """`x` repeated whole along its last axes. If it has too few, it gains leading ones."""
+    return _core.tile(x, repetitions)
+
+
+def roll(x: ArrayLike, /, shift: Shape, *, axis: Axes | None = None) -> Array:
+    """`x` with its elements moved up these axes, wrapping around. With None, in row-major order."""
+    return _core.roll(x, shift, axis)
+
+
+def diff(
+    x: ArrayLike,
+    /,
+    *,
+    axis: int = -1,
+    n: int = 1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+) -> Array:
+    """`x[i + 1] - x[i]` along an axis, `n` times over. For bools, whether the two differ.
+
+    `prepend` and `append` are first joined to `x`, and a scalar there stands for one slice.
+    """
+    return _core.diff(x, axis, n, prepend, append)
 
 
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array:
@@ -86,5 +143,5 @@ def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array:
 
 
 def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:
-    """`x` held between two bounds, either of which may be missing."""
+    """`x` held between two bounds, either of which may be missing. It keeps its dtype."""
     return _core.clip(x, min, max)

@@ -2,13 +2,17 @@
 
 import math
 import operator
+import sys
 from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from . import _core, _creation, _dtypes, _reductions
+from . import _core, _creation, _dtypes, _pickling, _reductions
 from ._core import Array
+from ._devices import CPU, Device, check_device
+from ._standard import API_VERSIONS
 from ._typing import Axes, Shape
 
 _DLPACK_CPU = (1, 0)
@@ -16,8 +20,15 @@ _DLPACK_CPU = (1, 0)
 
 def _values(x: Array, operation: str) -> np.ndarray[Any, Any]:
     """The elements as NumPy sees them. bfloat16 comes as float32, which holds it exactly."""
-    _core.require_values(x, operation)
+    x = _core.require_values(x, operation)
     return np.asarray(x.astype(_dtypes.float32) if x.dtype is _dtypes.bfloat16 else x)
+
+
+def _printable(x: Array) -> np.ndarray[Any, Any] | None:
+    try:
+        return _values(x, "printing")
+    except TypeError:  # it is being traced, and has no values
+        return None
 
 
 def _only_element(x: Array, operation: str) -> Any:
@@ -37,12 +48,34 @@ class _Methods:
     __array_priority__ = 100
 
     size = property(lambda x: math.prod(x.shape), doc="The number of elements.")
+    device = property(lambda x: CPU, doc="Where the elements are.")
     T = property(_transposed, doc="The array with its axes reversed.")
     mT = property(_core.matrix_transpose, doc="The array with its last two axes swapped.")
     real = property(_core.real, doc="The real part.")
     imag = property(_core.imag, doc="The imaginary part.")
 
     astype = _creation.astype
+    __reduce__ = _pickling.reduce  # type: ignore[assignment]
+
+    def __copy__(self: Any) -> Array:
+        return _core.copy(self)
+
+    def __deepcopy__(self: Any, memo: object) -> Array:
+        return _core.copy(self)
+
+    def to_device(self: Any, device: Device, /, *, stream: object = None) -> Array:
+        """The array on one of `lw.devices()`."""
+        check_device("to_device", device)
+        if stream is not None:
+            raise ValueError("to_device: an array on the CPU takes no stream")
+        return _core.asarray(self, None)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(
+                f"__array_namespace__: version {api_version!r} is not one of {API_VERSIONS}"
+            )
+        return sys.modules["lanewise"]
 
     def reshape(self: Any, *shape: Shape) -> Array:
         """`lw.reshape`, with the sizes in a tuple or one by one."""
@@ -100,20 +133,25 @@ class _Methods:
         return map(self.__getitem__, range(len(self)))
 
     def __repr__(self: Any) -> str:
-        if _core.is_traced(self):
+        values = _printable(self)
+        if values is None:
             return f"Array(traced, shape={self.shape}, dtype={self.dtype})"
-        elements = np.array2string(_values(self, "repr()"), separator=", ", prefix="Array(")
-        shape = f"shape={self.shape}, " if self.size == 0 and self.ndim > 1 else ""
-        return f"Array({elements}, {shape}dtype={self.dtype})"
+        options = np.get_printoptions()
+        text = "Array(" + np.array2string(values, separator=", ", prefix="Array(", suffix=",") + ","
+        hides_shape = self.size > options["threshold"] or (self.size == 0 and self.ndim > 1)
+        facts = f"shape={self.shape}, " * hides_shape + f"dtype={self.dtype})"
+        fits = len(text.rpartition("\n")[2]) + 1 + len(facts) <= options["linewidth"]
+        return text + (" " if fits else "\n      ") + facts
 
     def __str__(self: Any) -> str:
-        return repr(self) if _core.is_traced(self) else str(_values(self, "str()"))
+        values = _printable(self)
+        return repr(self) if values is None else str(values)
 
     def __format__(self: Any, spec: str) -> str:
         return format(_only_element(self, "format()"), spec) if spec else str(self)
 
     def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
-        _core.require_values(self, "conversion to NumPy")
+        _core.require_untraced(self, "conversion to NumPy")
         if self.dtype is not _dtypes.bfloat16:
             shared = np.asarray(memoryview(self))
         elif dtype is None:

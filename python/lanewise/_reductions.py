@@ -6,7 +6,7 @@ from ._creation import asarray
 from ._dtypes import DTypeLike
 from ._typing import ArrayLike, Axes
 
-__all__ = ["all", "any", "max", "mean", "min", "prod", "std", "sum", "var"]
+__all__ = ["all", "any", "count_nonzero", "max", "mean", "min", "prod", "std", "sum", "var"]
 
 
 def sum(
@@ -60,6 +60,11 @@ def all(x: ArrayLike, /, *, axis: Axes | None = None, keepdims: bool = False) ->
 def any(x: ArrayLike, /, *, axis: Axes | None = None, keepdims: bool = False) -> Array:
     """Whether some element is true."""
     return _core.any(x, axis, keepdims)
+
+
+def count_nonzero(x: ArrayLike, /, *, axis: Axes | None = None, keepdims: bool = False) -> Array:
+    """How many elements are not zero."""
+    return _core.count_nonzero(x, axis, keepdims)
 
 
 def var(

@@ -1,7 +1,9 @@
 /* Making arrays. All of these are composites. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/checked.h"
+#include "ops/literal.h"
 #include "ops/ops.h"
 
 lw_array *lw_bool(lw_scope *s, bool value) { return array_literal(s, LW_BOOL, &value); }
@@ -31,6 +33,10 @@ lw_array *lw_ones(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape) {
     return fill(s, "ones", dtype, rank, shape, lw_int(s, 1));
 }
 
+lw_array *lw_empty(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape) {
+    return fill(s, "empty", dtype, rank, shape, lw_int(s, 0));
+}
+
 /* Diagonals */
 
 /* A column that holds, for each row, where the diagonal at `offset` crosses it. */
@@ -43,6 +49,7 @@ lw_array *lw_eye(lw_scope *s, lw_dtype dtype, lw_dim rows, lw_dim columns, int64
     if (!shape_check(s, "eye", 2, (lw_dim[]){rows, columns}) ||
         !dtype_check(s, "eye", dtype, KINDS_ALL))
         return poison;
+    if (rows == 0 || columns == 0) return lw_zeros(s, dtype, 2, (lw_dim[]){rows, columns});
     return lw_astype(s, lw_equal(s, diagonal_columns(s, rows, offset), iota(s, columns)), dtype);
 }
 
@@ -52,6 +59,8 @@ static lw_array *triangle(lw_scope *s, const char *operation, lw_array *x, int64
         scope_fail(s, LW_ERROR_VALUE, "%s: needs at least 2 axes, but the shape is %s", operation,
                    array_shape_phrase(x).chars);
     if (!scope_ok(s)) return poison;
+    for (int i = 0; i < x->rank; i++)
+        if (x->shape[i] == 0) return array_hold(s, x); /* however large its other sizes are */
     const lw_dim *matrix = x->shape + x->rank - 2;
     lw_array *kept = keeps(s, iota(s, matrix[1]), diagonal_columns(s, matrix[0], offset));
     return lw_where(s, kept, x, lw_bool(s, false));
@@ -92,17 +101,34 @@ static int64_t count_reals(lw_scope *s, lw_array *const *ends_and_step) {
     return numbers[2] != 0 && count < 0x1p63 ? (int64_t)fmax(count, 0) : -1;
 }
 
+static void require_elements_fit(lw_scope *s, lw_array *const *ends_and_step, int64_t count,
+                                 lw_dtype dtype) {
+    wide_integer first = read_integer(s, ends_and_step[0]);
+    wide_integer ends[] = {first, first + (count - 1) * read_integer(s, ends_and_step[2])};
+    for (int i = 0; i < 2; i++)
+        if (ends[i] < lowest_integer(dtype) || ends[i] > highest_integer(dtype))
+            scope_fail(s, LW_ERROR_VALUE,
+                       "arange: %s%" PRIu64 " does not fit in %s; use a wider dtype",
+                       ends[i] < 0 ? "-" : "", (uint64_t)(ends[i] < 0 ? -ends[i] : ends[i]),
+                       lw_dtype_name(dtype));
+}
+
 lw_array *lw_arange(lw_scope *s, lw_dtype dtype, lw_array *start, lw_array *stop, lw_array *step) {
     lw_array *given[] = {start, stop, step};
     if (!arrays_check(s, "arange", 3, given) || !dtype_check(s, "arange", dtype, KINDS_NUMBER))
         return poison;
     bool whole = true;
-    for (int i = 0; i < 3; i++) whole &= dtype_is(given[i]->dtype, KINDS_EXACT);
+    for (int i = 0; i < 3; i++) {
+        if (is_long_integer(given[i])) promote(s, "arange", given[i], dtype);
+        whole &= dtype_is(given[i]->dtype, KINDS_EXACT);
+    }
     int64_t count = whole ? count_integers(s, given) : count_reals(s, given);
     if (count < 0)
         scope_fail(s, LW_ERROR_VALUE,
                    "arange: the range has no finite length; the step must not be zero, and nothing "
                    "may be NaN");
+    if (whole && count > 0 && dtype_is(dtype, KINDS_INTEGER))
+        require_elements_fit(s, given, count, dtype);
     /* Integers wrap around, so int64 gives the right bits for every integer dtype. */
     bool all_fit =
         fits_dtype(start, LW_INT64) && fits_dtype(stop, LW_INT64) && fits_dtype(step, LW_INT64);
@@ -121,6 +147,8 @@ lw_array *lw_linspace(lw_scope *s, lw_dtype dtype, lw_array *start, lw_array *st
         scope_fail(s, LW_ERROR_VALUE,
                    "linspace: the ends must be scalars, but have shapes %s and %s",
                    array_shape_phrase(start).chars, array_shape_phrase(stop).chars);
+    for (int i = 0; i < 2; i++)
+        if (is_long_integer(ends[i])) promote(s, "linspace", ends[i], dtype);
     lw_dtype working = dtype_promote(common_dtype(2, ends), LW_FLOAT64);
     start = lw_astype(s, start, working);
     stop = lw_astype(s, stop, working);
@@ -130,5 +158,7 @@ lw_array *lw_linspace(lw_scope *s, lw_dtype dtype, lw_array *start, lw_array *st
     lw_array *points = lw_add(s, start, lw_multiply(s, index, step));
     /* Both ends are exact, even where the step is not. */
     points = lw_where(s, lw_equal(s, index, intervals), stop, points);
-    return lw_astype(s, lw_where(s, index, points, start), dtype);
+    points = lw_where(s, index, points, start);
+    bool rounds = dtype_is(dtype, KINDS_INTEGER) && working == LW_FLOAT64;
+    return lw_astype(s, rounds ? lw_floor(s, points) : points, dtype);
 }

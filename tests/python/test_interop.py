@@ -82,6 +82,26 @@ def test_lists_go_straight_to_the_dtype_asked_for():
     assert lw.asarray(10**30, dtype="float32").item() == float(np.float32(1e30))
 
 
+def test_one_dtype_is_chosen_over_all_the_leaves_of_a_list():
+    def rotation(c, s):
+        return lw.asarray([[c, -s, 0], [s, c, 0], [0, 0, 1]])
+
+    expected = np.array([[0.6, -0.8, 0], [0.8, 0.6, 0], [0, 0, 1]], np.float32)
+    c, s = np.float32([0.6, 0.8])
+    assert_same(rotation(c, lw.asarray(s)), expected)
+    assert_same(lw.vmap(rotation)(c[None], s[None]), expected[None])
+    assert_same(lw.asarray([[0.5, 1j], np.ones(2, "f4")]), np.complex64([[0.5, 1j], [1, 1]]))
+    assert_same(lw.asarray([1, 2**63 + 1]), np.array([1, 2**63 + 1], np.uint64))
+
+
+def test_pytorchs_lazy_signs_are_resolved(torch):
+    conjugate = torch.tensor([1 + 2j]).conj()
+    for tensor in [conjugate, conjugate.imag]:
+        assert lw.asarray(tensor).tolist() == lw.from_dlpack(tensor).tolist() == tensor.tolist()
+        with pytest.raises(ValueError, match="copy=False"):
+            lw.from_dlpack(tensor, copy=False)
+
+
 def test_borrowed_memory_lives_as_long_as_it_is_used():
     for convert in [lw.asarray, lw.from_dlpack]:
         x = np.arange(4.0)

@@ -122,3 +122,76 @@ def test_linspace(count, endpoint):
         assert_close(ours, theirs, ulps=2, scale=1)
     if endpoint and count > 1:
         assert float(lw.linspace(0.1, -0.7, count)[-1]) == -0.7
+
+
+def test_linspace_rounds_integers_down():
+    assert_same(lw.linspace(-3, 2, 4, dtype=lw.int32), np.linspace(-3, 2, 4, dtype=np.int32))
+
+
+def test_empty_matrices_cost_nothing():
+    for shape in [(0, 2**40), (2**40, 0)]:
+        assert lw.eye(*shape).shape == lw.tril(lw.empty(shape)).shape == shape
+    assert lw.tile(lw.ones((2, 2)), (0, 2**40)).shape == (0, 2**41)
+
+
+def test_reshape_copies_on_request():
+    x = np.arange(6).reshape(2, 3)
+    assert np.shares_memory(np.asarray(lw.reshape(x, (3, 2), copy=False)), x)
+    assert not np.shares_memory(np.asarray(lw.reshape(x, (2, 3), copy=True)), x)
+    with pytest.raises(ValueError, match="reshape: copy=False"):
+        lw.reshape(x.T, -1, copy=False)
+
+
+@seeded
+@given(numbered_arrays(), st.data())
+def test_tile_roll_and_diff(x, data):
+    repetitions = data.draw(st.lists(st.integers(0, 3), max_size=5))
+    assert_same(lw.tile(x, repetitions), np.tile(x, repetitions))
+    shift = data.draw(st.integers(-12, 12))
+    assert_same(lw.roll(x, shift), np.roll(x, shift))
+    if x.ndim == 0:
+        return
+    axes = data.draw(st.lists(st.integers(-x.ndim, x.ndim - 1), min_size=1, max_size=3))
+    for shifts in [shift, [shift + i for i in range(len(axes))]]:
+        assert_same(lw.roll(x, shifts, axis=axes), np.roll(x, shifts, axes))
+    ends = data.draw(st.sampled_from([{}, {"prepend": 0.5}, {"prepend": x, "append": 7}]))
+    options = {"axis": axes[0], "n": data.draw(st.integers(1, 7)), **ends}
+    assert_same(lw.diff(x**3, **options), np.diff(x**3, **options))
+    assert_same(lw.diff(x % 3 == 0), np.diff(x % 3 == 0))
+
+
+@seeded
+@given(array_strategies.mutually_broadcastable_shapes(num_shapes=3, min_side=0))
+def test_broadcasting_together(shapes):
+    assert lw.broadcast_shapes(*shapes.input_shapes) == shapes.result_shape
+    arrays = [np.arange(math.prod(shape)).reshape(shape) for shape in shapes.input_shapes]
+    arrays[0] = arrays[0].astype(np.float32)
+    for pair in zip(lw.broadcast_arrays(*arrays), np.broadcast_arrays(*arrays), strict=True):
+        assert_same(*pair)
+
+
+@pytest.mark.parametrize("indexing", ["xy", "ij"])
+@pytest.mark.parametrize("count", range(4))
+def test_meshgrid(indexing, count):
+    vectors = [np.arange(2), np.arange(3.0), np.ones(1, bool)][:count]
+    ours, theirs = (m.meshgrid(*vectors, indexing=indexing) for m in (lw, np))
+    for pair in zip(ours, theirs, strict=True):
+        assert_same(*pair)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda m, x: m.tile(x, (2, 1, 3)),
+        lambda m, x: m.roll(x, 4),
+        lambda m, x: m.roll(x, (1, -1), axis=(0, 1)),
+        lambda m, x: m.diff(x, n=2, prepend=1),
+        lambda m, x: m.meshgrid(x[0], x[:, 0])[1],
+        lambda m, x: m.broadcast_arrays(x[0], x)[0],
+        lambda m, x: m.unstack(x, axis=1)[2],
+        lambda m, x: m.count_nonzero(x > 0, axis=0),
+    ],
+)
+def test_composites_under_vmap(rng, f):
+    batch = scrambled(rng, random_array(rng, (4, 2, 3), "int64"))
+    assert_same(lw.vmap(lambda x: f(lw, x))(batch), np.stack([f(np, x) for x in batch]))

@@ -88,3 +88,10 @@ def test_empty_axes():
     assert lw.any(empty).item() is False
     assert lw.max(empty, axis=0).shape == (0,)
     assert math.isnan(lw.mean(empty))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_count_nonzero(rng, dtype):
+    x = scrambled(rng, random_array(rng, (4, 5, 3), dtype) * random_array(rng, (4, 5, 3), "bool"))
+    for options in [{}, {"axis": 1}, {"axis": (0, -1), "keepdims": True}]:
+        assert_same(lw.count_nonzero(x, **options), np.count_nonzero(x, **options))

@@ -14,6 +14,7 @@
 #include "kernels/linalg/eig.h"
 #include "kernels/linalg/eigh.h"
 #include "kernels/linalg/matmul.h"
+#include "kernels/linalg/solve.h"
 #include "kernels/linalg/svd.h"
 #ifdef __clang__
 #    pragma clang attribute pop
@@ -37,6 +38,13 @@ ENTRY_POINT void run_matmul(const lane_problem *problem, const lane_group *group
     matmul(*problem, argument_at(group, 0), argument_at(group, 1), argument_at(group, 2), &work);
 }
 
+ENTRY_POINT void run_solve(const lane_problem *problem, const lane_group *group) {
+    workspace work = workspace_of(group);
+    solve_arguments io = {argument_at(group, 0), argument_at(group, 1), argument_at(group, 2),
+                          argument_at(group, 3)};
+    solve(*problem, io, &work);
+}
+
 ENTRY_POINT void call_eigh(const lane_problem *problem, const lane_group *group,
                            bool with_vectors) {
     workspace work = workspace_of(group);
@@ -58,6 +66,7 @@ ENTRY_POINT void call_eig(const lane_problem *problem, const lane_group *group, 
     eig(*problem, with_vectors, argument_at(group, 0), out, &work);
 }
 
+static size_t solve_scratch(const lane_problem *p) { return solve_scratch_size(*p); }
 static size_t eigh_scratch(const lane_problem *p) { return eigh_scratch_size(*p); }
 static size_t svdvals_scratch(const lane_problem *p) { return svd_scratch_size(*p, false); }
 static size_t svd_scratch(const lane_problem *p) { return svd_scratch_size(*p, true); }
@@ -82,5 +91,6 @@ const lane_table LANE_TABLE = {
             [LANE_SVD] = {svd_scratch, run_svd},
             [LANE_EIGVALS] = {eigvals_scratch, run_eigvals},
             [LANE_EIG] = {eig_scratch, run_eig},
+            [LANE_SOLVE] = {solve_scratch, run_solve},
         },
 };

@@ -16,8 +16,8 @@ typedef struct {
     void *arguments[LANE_MAX_ARGUMENTS];
     ptrdiff_t pitch;
     void *scratch;
-    /* Where this is not NULL, a kernel asks it after every O(n^2) operations or so. On true it
-     * returns soon, and its outputs mean nothing. */
+    /* Where this is not NULL, a kernel asks it after every O(n^2) operations or so. After true it
+     * makes no further pass over a matrix, and its outputs mean nothing. */
     bool (*should_stop)(void *context);
     void *context;
 } lane_group;

@@ -4,6 +4,7 @@
 #include "kernels/linalg/eig.h"
 #include "kernels/linalg/eigh.h"
 #include "kernels/linalg/matmul.h"
+#include "kernels/linalg/solve.h"
 #include "kernels/linalg/svd.h"
 
 /* Room for problems of up to 4 x 4. */
@@ -22,6 +23,9 @@ static void run(lane_kernel_id id, lane_problem problem, SCRATCH_SPACE real *mem
 
     if (id == LANE_MATMUL) {
         matmul(problem, at[0], at[1], at[2], &work);
+    } else if (id == LANE_SOLVE) {
+        solve_arguments io = {at[0], at[1], at[2], at[3]};
+        solve(problem, io, &work);
     } else if (id == LANE_EIGVALSH || id == LANE_EIGH) {
         eigh_outputs out = {at[1], at[2], at[3]};
         eigh(problem, id == LANE_EIGH, at[0], out, &work);
@@ -53,3 +57,4 @@ __kernel void lane_svdvals(lane_problem p, __global real *b) { run_item(LANE_SVD
 __kernel void lane_svd(lane_problem p, __global real *b) { run_item(LANE_SVD, p, b); }
 __kernel void lane_eigvals(lane_problem p, __global real *b) { run_item(LANE_EIGVALS, p, b); }
 __kernel void lane_eig(lane_problem p, __global real *b) { run_item(LANE_EIG, p, b); }
+__kernel void lane_solve(lane_problem p, __global real *b) { run_item(LANE_SOLVE, p, b); }

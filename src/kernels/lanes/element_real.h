@@ -20,6 +20,7 @@ static inline element element_sub(element a, element b) { return lane_sub(a, b);
 static inline element element_mul(element a, element b) { return lane_mul(a, b); }
 static inline element element_scale(element a, lane factor) { return lane_mul(a, factor); }
 static inline element element_div(element a, lane divisor) { return lane_div(a, divisor); }
+static inline element element_quotient(element a, element b) { return lane_div(a, b); }
 static inline element element_reciprocal(element a) { return lane_reciprocal(a); }
 
 /* c + a b and c - a b; and the same for a real factor. */

@@ -96,6 +96,12 @@ typedef struct {
     stop_signal stop;
 } workspace;
 
+/* should_stop, for a pass over a matrix, whose rows or columns may be too short to ask before each.
+ * A pass that begins after the signal does nothing. */
+static inline bool should_stop_at(int step, stop_signal *stop) {
+    return step % 64 == 0 && should_stop(stop);
+}
+
 /* Columns are an odd number of entries apart, so that a row is spread over all sets of a cache. */
 static inline size_t matrix_size(int rows, int columns) { return (size_t)(rows | 1) * columns; }
 

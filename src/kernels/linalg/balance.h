@@ -3,7 +3,6 @@
 #ifndef LANEWISE_KERNELS_LINALG_BALANCE_H
 #define LANEWISE_KERNELS_LINALG_BALANCE_H
 
-#include "kernels/lanes/element.h"
 #include "kernels/linalg/sort.h"
 
 /* Mirrors a square matrix in its antidiagonal. Its first columns become its last rows. */
@@ -12,11 +11,6 @@ static inline matrix flipped(matrix a) {
     matrix result = {block(a, last, last, 0, 0).data, a.rows, a.rows, -a.column_stride,
                      -a.row_stride};
     return result;
-}
-
-static inline void exchange_elements_where(lane_mask m, vector x, vector y) {
-    exchange_where(m, split(x).re, split(y).re);
-    exchange_where(m, split(x).im, split(y).im);
 }
 
 /* Those of the candidates in which row i is zero up to column `last`, but for its diagonal

@@ -74,7 +74,7 @@ static inline void sort_eigenvalues(matrix keys, complex_matrix v, vector sorted
 
     /* A cluster is named by its least member. */
     for (int j = 0; j < n; j++) set_real(clusters, j, get_real(sorted, 0));
-    for (int k = 1; k < n; k++) {
+    for (int k = 1; k < n && !should_stop_at(k - 1, stop); k++) {
         lane member = get_real(sorted, k);
         lane_mask is_least = lane_less(widest_gap, lane_sub(member, get_real(sorted, k - 1)));
         for (int j = 0; j < n; j++) {
@@ -113,18 +113,22 @@ static inline void eig(lane_problem problem, bool with_vectors, argument input, 
     complex_vector x = complex_vector_of(spare, row(room, 1));
 
     /* Balancing may need the smallest entries, so it works at the top of the range. */
-    load_matrix(h, input);
+    load_matrix(h, input, stop);
+    if (should_stop(stop)) return;
     scaling scaled = screen_and_scale(h, problem.balance ? REAL_LARGE : WORKING_SIZE);
     isolate_eigenvalues(h, origin, stop);
     for (int i = 0; i < n; i++) set_real(weights, i, lane_one());
     lane balanced_unit = lane_one();
     if (problem.balance) {
         balance(h, weights, stop);
+        if (should_stop(stop)) return;
         balanced_unit = screen_and_scale(h, WORKING_SIZE).unit;
     }
 
     reduce_to_hessenberg(h, z, spare, stop);
+    if (should_stop(stop)) return;
     lane_mask converged = iterate_francis(problem, h, z, room, stop);
+    if (should_stop(stop)) return;
     solve_blocks(w, g, h);
 
     if (with_vectors) {
@@ -136,17 +140,19 @@ static inline void eig(lane_problem problem, bool with_vectors, argument input, 
             normalize_eigenvector(complex_column(v, j), weights, lane_is_zero(get_real(w.im, j)));
         }
         undo_isolation(origin, v.re, v.im, stop);
+        if (should_stop(stop)) return;
         pair_eigenvectors(v, w);
     }
     sort_eigenvalues(keys, v, spare, stop);
 
-    lane seal = report(out.status, scaled.finite, converged, lane_of_int(STATUS_OK));
+    lane seal =
+        report(out.status, scaled.finite, converged, STATUS_NO_CONVERGENCE, lane_of_int(STATUS_OK));
     scale(w.re, balanced_unit);
     scale(w.im, balanced_unit);
     store_values(out.values_real, w.re, scaled.unit, seal);
     store_values(out.values_imag, w.im, scaled.unit, seal);
-    store_matrix(out.vectors_real, v.re, seal);
-    store_matrix(out.vectors_imag, v.im, seal);
+    store_matrix(out.vectors_real, v.re, seal, stop);
+    store_matrix(out.vectors_imag, v.im, seal, stop);
 }
 
 #endif

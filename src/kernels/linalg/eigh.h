@@ -48,7 +48,8 @@ static inline void eigh(lane_problem problem, bool with_vectors, element_argumen
     vector spare = take_vector(work, n, ELEMENT_PARTS);
     vector d = take_vector(work, n, 1), e = take_vector(work, n, 1);
 
-    load_matrix(a, input);
+    load_matrix(a, input, stop);
+    if (should_stop(stop)) return;
     if (problem.triangle != TRIANGLE_BOTH)
         mirror_lower_triangle(problem.triangle == TRIANGLE_LOWER ? a : transposed(a));
     scaling scaled = screen_and_scale(a, WORKING_SIZE);
@@ -61,11 +62,11 @@ static inline void eigh(lane_problem problem, bool with_vectors, element_argumen
     lane_mask converged = diagonalize_tridiagonal(problem, d, e, v, stop);
     sort_columns(as_row(d), parts_of(v), no_rows(v), stop);
 
-    lane seal = report(out.status, scaled.finite, converged, status);
+    lane seal = report(out.status, scaled.finite, converged, STATUS_NO_CONVERGENCE, status);
     store_values(out.values, d, scaled.unit, seal);
     if (!with_vectors) return;
-    for (int j = 0; j < n; j++) fix_phase(split(column(v, j)));
-    store_matrix(out.vectors, v, seal);
+    for (int j = 0; j < n && !should_stop_at(j, stop); j++) fix_phase(split(column(v, j)));
+    store_matrix(out.vectors, v, seal, stop);
 }
 
 #endif

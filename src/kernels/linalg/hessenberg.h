@@ -14,7 +14,7 @@ static inline void reduce_to_hessenberg(matrix a, matrix q, vector spare, stop_s
         reflect_from_right(corner(a, 0, k + 1), reflector);
     }
     expand_subdiagonal_reflectors(q, a, stop);
-    for (int k = 0; k + 1 < n; k++) {
+    for (int k = 0; k + 1 < n && !should_stop_at(k, stop); k++) {
         set_entry(a, k + 1, k, element_of(get_real(spare, k)));
         clear(tail(column(a, k), k + 2));
     }

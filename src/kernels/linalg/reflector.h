@@ -90,7 +90,7 @@ static inline void reflect_from_right(matrix a, vector reflector) {
  * leading columns of their product. Going backwards, each one meets only a corner of what is
  * there. */
 static inline void expand_reflectors(matrix q, int count, stop_signal *stop) {
-    for (int j = count; j < q.columns; j++) {
+    for (int j = count; j < q.columns && !should_stop_at(j - count, stop); j++) {
         clear(column(q, j));
         set_entry(q, j, j, element_one());
     }
@@ -109,7 +109,7 @@ static inline void expand_reflectors(matrix q, int count, stop_signal *stop) {
 static inline void expand_subdiagonal_reflectors(matrix q, matrix from, stop_signal *stop) {
     int n = q.rows;
     if (n == 0) return;
-    for (int j = n - 1; j > 0; j--)
+    for (int j = n - 1; j > 0 && !should_stop_at(n - 1 - j, stop); j--)
         for (int i = j; i < n; i++) set_entry(q, i, j, entry(from, i, j - 1));
     clear(column(q, 0));
     clear(row(q, 0));

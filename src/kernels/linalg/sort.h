@@ -2,7 +2,7 @@
 #ifndef LANEWISE_KERNELS_LINALG_SORT_H
 #define LANEWISE_KERNELS_LINALG_SORT_H
 
-#include "kernels/lanes/view.h"
+#include "kernels/lanes/element.h"
 
 static inline void exchange_where(lane_mask m, vector x, vector y) {
     for (int i = 0; i < x.length; i++) {
@@ -10,6 +10,11 @@ static inline void exchange_where(lane_mask m, vector x, vector y) {
         set_real(x, i, lane_select(m, from_y, from_x));
         set_real(y, i, lane_select(m, from_x, from_y));
     }
+}
+
+static inline void exchange_elements_where(lane_mask m, vector x, vector y) {
+    exchange_where(m, split(x).re, split(y).re);
+    exchange_where(m, split(x).im, split(y).im);
 }
 
 /* Whether x comes strictly before y in dictionary order. */

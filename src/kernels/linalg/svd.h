@@ -45,14 +45,15 @@ static inline void order_singular_values(vector d, matrix u, matrix v, stop_sign
 }
 
 /* Stores the vectors of a = u s v^H, with the phases that v asks for. */
-static inline void store_singular_vectors(svd_outputs out, matrix u, matrix v, lane seal) {
-    for (int k = 0; k < v.columns; k++) {
+static inline void store_singular_vectors(svd_outputs out, matrix u, matrix v, lane seal,
+                                          stop_signal *stop) {
+    for (int k = 0; k < v.columns && !should_stop_at(k, stop); k++) {
         element phase = element_of_complex(fix_phase(split(column(v, k))));
         if (k < u.columns) multiply(column(u, k), phase);
         conjugate_vector(column(v, k));
     }
-    store_matrix(out.u, u, seal);
-    store_matrix(out.vh, transposed(v), seal);
+    store_matrix(out.u, u, seal, stop);
+    store_matrix(out.vh, transposed(v), seal, stop);
 }
 
 static inline void svd(lane_problem problem, bool with_vectors, element_argument input,
@@ -66,7 +67,8 @@ static inline void svd(lane_problem problem, bool with_vectors, element_argument
     vector d = take_vector(work, n, 1), e = take_vector(work, n, 1);
 
     matrix a = block(u, 0, 0, u.rows, n);
-    load_matrix(wide ? transposed(a) : a, input);
+    load_matrix(wide ? transposed(a) : a, input, stop);
+    if (should_stop(stop)) return;
     for (int k = 0; wide && k < n; k++) conjugate_vector(column(a, k));
     scaling scaled = screen_and_scale(a, WORKING_SIZE);
 
@@ -78,11 +80,13 @@ static inline void svd(lane_problem problem, bool with_vectors, element_argument
         u = no_rows(u);
     }
     lane_mask converged = diagonalize_bidiagonal(problem, d, e, u, v, stop);
+    if (should_stop(stop)) return;
     order_singular_values(d, u, v, stop);
 
-    lane seal = report(out.status, scaled.finite, converged, lane_of_int(STATUS_OK));
+    lane seal =
+        report(out.status, scaled.finite, converged, STATUS_NO_CONVERGENCE, lane_of_int(STATUS_OK));
     store_values(out.values, d, scaled.unit, seal);
-    if (with_vectors) store_singular_vectors(out, wide ? v : u, wide ? u : v, seal);
+    if (with_vectors) store_singular_vectors(out, wide ? v : u, wide ? u : v, seal, stop);
 }
 
 #endif

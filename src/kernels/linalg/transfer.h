@@ -5,8 +5,8 @@
 #include "kernels/lane_problem.h"
 #include "kernels/lanes/element.h"
 
-static inline void load_matrix(matrix to, element_argument from) {
-    for (int i = 0; i < to.rows; i++)
+static inline void load_matrix(matrix to, element_argument from, stop_signal *stop) {
+    for (int i = 0; i < to.rows && !should_stop_at(i, stop); i++)
         for (int j = 0; j < to.columns; j++)
             set_entry(to, i, j, read_element(from, i * to.columns + j));
 }
@@ -16,11 +16,12 @@ static inline lane status_where(lane_mask m, int status, lane otherwise) {
 }
 
 /* Writes the status of each problem, and returns the seal that is added to each of its results: NaN
- * if it failed, and else +0, which clears the sign of a zero. A problem that is not finite has been
- * replaced by zeros, so that the seal is the only NaN about, and its bits are always the same. */
-static inline lane report(argument status, lane_mask finite, lane_mask converged, lane otherwise) {
-    lane failure = status_where(finite, STATUS_NO_CONVERGENCE, lane_of_int(STATUS_NOT_FINITE));
-    lane_mask succeeded = mask_and(finite, converged);
+ * if it failed, and else +0, which clears the sign of a zero. One that is finite but not `solved`
+ * has the status `cause`. Any other NaN about must have the bits of the seal. */
+static inline lane report(argument status, lane_mask finite, lane_mask solved, int cause,
+                          lane otherwise) {
+    lane failure = status_where(finite, cause, lane_of_int(STATUS_NOT_FINITE));
+    lane_mask succeeded = mask_and(finite, solved);
     write_real(status, 0, lane_select(succeeded, otherwise, failure));
     return lane_select(succeeded, lane_zero(), lane_of(NAN));
 }
@@ -31,9 +32,9 @@ static inline void store_values(argument to, vector from, lane unit, lane seal) 
         write_real(to, i, lane_add(lane_mul(get_real(from, i), unit), seal));
 }
 
-static inline void store_matrix(element_argument to, matrix from, lane seal) {
+static inline void store_matrix(element_argument to, matrix from, lane seal, stop_signal *stop) {
     element both_parts = element_of_complex(complex_of(seal, seal));
-    for (int i = 0; i < from.rows; i++)
+    for (int i = 0; i < from.rows && !should_stop_at(i, stop); i++)
         for (int j = 0; j < from.columns; j++)
             write_element(to, i * from.columns + j, element_add(entry(from, i, j), both_parts));
 }

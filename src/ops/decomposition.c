@@ -9,6 +9,7 @@ enum { MOST_RESULTS = 4 };
 
 _Static_assert((int)STATUS_NOT_FINITE == LW_LINALG_NOT_FINITE &&
                    (int)STATUS_NO_CONVERGENCE == LW_LINALG_NO_CONVERGENCE &&
+                   (int)STATUS_SINGULAR == LW_LINALG_SINGULAR &&
                    (int)STATUS_NOT_HERMITIAN == LW_LINALG_NOT_HERMITIAN &&
                    (int)TRIANGLE_LOWER == LW_LOWER_TRIANGLE &&
                    (int)TRIANGLE_UPPER == LW_UPPER_TRIANGLE,
@@ -49,21 +50,36 @@ bool decomposition_begin_square(lw_scope *s, call *c, lw_dim *n) {
     return decomposition_begin(s, c);
 }
 
+lane_problem lane_problem_for(lw_scope *s, const call *c, const slot *matrix) {
+    if (matrix->shape[0] > INT32_MAX || matrix->shape[1] > INT32_MAX)
+        scope_fail(s, LW_ERROR_VALUE, "%s: a matrix of shape %s is too large", c->primitive->name,
+                   shape_phrase(2, matrix->shape).chars);
+    return (lane_problem){.m = (int)matrix->shape[0], .n = (int)matrix->shape[1]};
+}
+
 void decomposition_lower(lw_scope *s, const call *c, region *r) {
     const decomposition_attributes *given = c->attributes;
-    const int64_t *matrix = r->inputs[0]->shape;
-    if (matrix[0] > INT32_MAX || matrix[1] > INT32_MAX)
-        scope_fail(s, LW_ERROR_VALUE, "%s: a matrix of shape %s is too large", c->primitive->name,
-                   shape_phrase(2, matrix).chars);
-    lane_problem problem = {.m = (int)matrix[0],
-                            .n = (int)matrix[1],
-                            .triangle = (int)given->triangle,
-                            .full_matrices = given->full_matrices != 0,
-                            .balance = given->balance != 0,
-                            .max_sweeps = (int)given->max_sweeps,
-                            .tolerance = (float)given->tolerance};
+    lane_problem problem = lane_problem_for(s, c, r->inputs[0]);
+    problem.triangle = (int)given->triangle;
+    problem.full_matrices = given->full_matrices != 0;
+    problem.balance = given->balance != 0;
+    problem.max_sweeps = (int)given->max_sweeps;
+    problem.tolerance = (float)given->tolerance;
     region_lanes(s, r, *(const lane_kernel_id *)c->primitive->variant, problem, 1, r->inputs,
                  r->output_count, r->outputs);
+}
+
+lw_array *has_results(lw_scope *s, lw_array *status) {
+    return lw_logical_or(s, lw_equal(s, status, lw_int(s, LW_LINALG_OK)),
+                         lw_equal(s, status, lw_int(s, LW_LINALG_NOT_HERMITIAN)));
+}
+
+lw_array *decomposition_factors(lw_scope *s, const call *c, const primitive *full,
+                                lw_array **factors) {
+    lw_array *computed[MOST_RESULTS], **results = c->primitive == full ? c->results : computed;
+    if (c->primitive != full) apply_into(s, full, c->attributes, 1, c->operands, computed);
+    for (int i = 1; i < full->result_count; i++) factors[i - 1] = results[i];
+    return has_results(s, results[0]);
 }
 
 void decompose(lw_scope *s, const primitive *p, lw_array *a, bool full_matrices,

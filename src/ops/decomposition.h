@@ -12,18 +12,28 @@ typedef struct {
 
 extern const field decomposition_fields[];
 
+/* A problem with the sizes of that matrix, which must fit in an int. */
+lane_problem lane_problem_for(lw_scope *s, const call *c, const slot *matrix);
+/* Whether each status is one whose results are not NaN. */
+lw_array *has_results(lw_scope *s, lw_array *status);
+
 void decomposition_lower(lw_scope *s, const call *c, region *r);
 
 /* The fields of a member's descriptor. */
-#define DECOMPOSITION(text, kernel, factor_count, shape_rule)                                      \
+#define DECOMPOSITION(text, kernel, factor_count, shape_rule, jvp_rule)                            \
     .name = (text), .operand_count = 1, .result_count = 1 + (factor_count),                        \
     .attributes = {sizeof(decomposition_attributes), decomposition_fields},                        \
     .variant = &(const lane_kernel_id){kernel}, .core_rank = 2, .shape = (shape_rule),             \
-    .lower = decomposition_lower
+    .lower = decomposition_lower, .jvp = (jvp_rule)
 
 /* These begin a shape rule: they check the operand and the attributes, and declare the status. */
 bool decomposition_begin(lw_scope *s, call *c);
 bool decomposition_begin_square(lw_scope *s, call *c, lw_dim *n);
+
+/* Begins a derivative rule: gets the factors of `full`, the member that has vectors. That is
+ * applied now, with no warning, if the call is of one that has only values. Returns has_results. */
+lw_array *decomposition_factors(lw_scope *s, const call *c, const primitive *full,
+                                lw_array **factors);
 
 /* Applies a member as a user asked for it. The status goes to the options, or else to a warning. */
 void decompose(lw_scope *s, const primitive *p, lw_array *a, bool full_matrices,

@@ -6,6 +6,7 @@
 
 #include "check.h"
 #include "devices/cpu/isa.h"
+#include "ops/solve.h"
 
 static void on_every_isa(lw_scope *s, void (*run)(lw_scope *s, lw_dtype dtype)) {
     for (int i = 0; isa_available(i); i++)
@@ -100,12 +101,75 @@ static void check_products(lw_scope *s, lw_dtype dtype) {
     }
 }
 
+/* A permuted identity plus a little noise is well conditioned, but not without pivoting. */
+static lw_array *needing_pivots(lw_scope *s, lw_dtype dtype, lw_dim n) {
+    lw_array *noise =
+        lw_divide(s, random_array(s, dtype, 3, (lw_dim[]){19, n, n}), lw_int(s, 4 * n));
+    lw_array *a = lw_add(s, lw_eye(s, dtype, n, n, 0), lw_triu(s, noise, 1));
+    return lw_flip(s, a, 1, (int[]){1});
+}
+
+static bool solves(lw_scope *s, lw_array *a, lw_array *b, lw_array *x) {
+    lw_array *size = lw_max(s, lw_abs(s, x), 2, (int[]){-2, -1}, true);
+    lw_array *residual = lw_divide(s, lw_subtract(s, times(s, a, x), b), size);
+    return close_to(s, residual, lw_int(s, 0), dtype_real_part(a->dtype), a->shape[1]);
+}
+
+static lw_array *complex_array(lw_scope *s, lw_array *real, lw_array *imag) {
+    return lw_add(s, real, lw_multiply(s, imag, lw_complex(s, 0, 1)));
+}
+
+static void check_systems(lw_scope *s, lw_dtype dtype) {
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        lw_dim n = sizes[i], columns = sizes[(i + 5) % COUNT_OF(sizes)];
+        lw_array *dense = random_array(s, dtype, 3, (lw_dim[]){19, n, n});
+        lw_array *a = lw_concat(s, 2, (lw_array *[]){needing_pivots(s, dtype, n), dense}, 0);
+        lw_array *b = random_array(s, dtype, 2, (lw_dim[]){n, columns});
+        solution all = solve_system(s, a, b);
+        CHECK(largest_magnitude(s, all.status) == LW_LINALG_OK && solves(s, a, b, all.x));
+        for (lw_dim item = 0; item < a->shape[0]; item += 9)
+            CHECK(identical(s, solve_system(s, lw_select(s, a, 0, item), b).x,
+                            lw_select(s, all.x, 0, item)));
+
+        a = complex_array(s, a, lw_flip(s, a, 1, (int[]){0}));
+        b = complex_array(s, b, lw_square(s, b));
+        CHECK(solves(s, a, b, solve_system(s, a, b).x));
+    }
+    for (lw_dim n = 0; n < 2; n++) {
+        solution empty = solve_system(s, lw_eye(s, dtype, n, n, 0), lw_eye(s, dtype, n, 1 - n, 0));
+        CHECK(largest_magnitude(s, empty.status) == LW_LINALG_OK && array_size(empty.x) == 0);
+    }
+}
+
+static lw_array *two_by_twos(lw_scope *s, lw_dtype dtype, lw_dim count, const double *entries) {
+    return lw_astype(s, lw_array_copy_from(s, entries, LW_FLOAT64, 3, (lw_dim[]){count, 2, 2}),
+                     dtype);
+}
+
+static void check_failed_systems(lw_scope *s, lw_dtype dtype) {
+    double huge = dtype == LW_FLOAT32 ? FLT_MAX : DBL_MAX;
+    double least = dtype == LW_FLOAT32 ? FLT_TRUE_MIN : DBL_TRUE_MIN;
+    const struct {
+        double a[4], b[4], x[4];
+        int32_t status;
+    } cases[] = {
+        {{2, 0, 0, 4}, {2, NAN, 4, 1}, {1, NAN, 1, NAN}, LW_LINALG_OK},
+        {{huge, 0, 0, least}, {huge, 0, least, 0}, {1, 0, 1, 0}, LW_LINALG_OK},
+        {{1, 2, 2, 4}, {2, 0, 4, 0}, {NAN, NAN, NAN, NAN}, LW_LINALG_SINGULAR},
+        {{INFINITY, 0, 0, 1}, {1, 0, 0, 1}, {NAN, NAN, NAN, NAN}, LW_LINALG_NOT_FINITE},
+        {{huge, huge, -huge, huge}, {1, 0, 0, 1}, {NAN, NAN, NAN, NAN}, LW_LINALG_NOT_FINITE}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        solution found = solve_system(s, two_by_twos(s, dtype, 1, cases[i].a),
+                                      two_by_twos(s, dtype, 1, cases[i].b));
+        CHECK(largest_magnitude(s, found.status) == cases[i].status);
+        CHECK(identical(s, found.x, two_by_twos(s, dtype, 1, cases[i].x)));
+    }
+}
+
 static void check_failures(lw_scope *s, lw_dtype dtype) {
-    lw_array *a = lw_array_copy_from(s, (double[]){2, 0, 0, 1, NAN, 3, 3, 2, 1, 5, 0, 1},
-                                     LW_FLOAT64, 3, (lw_dim[]){3, 2, 2});
+    lw_array *a = two_by_twos(s, dtype, 3, (double[]){2, 0, 0, 1, NAN, 3, 3, 2, 1, 5, 0, 1});
     lw_array *status;
-    lw_array *values = lw_eigvalsh(s, lw_astype(s, a, dtype),
-                                   &(lw_linalg_options){sizeof(lw_linalg_options), &status});
+    lw_array *values = lw_eigvalsh(s, a, &(lw_linalg_options){sizeof(lw_linalg_options), &status});
     int32_t expected[] = {LW_LINALG_OK, LW_LINALG_NOT_FINITE, LW_LINALG_NOT_HERMITIAN};
     CHECK(identical(s, status, lw_array_copy_from(s, expected, LW_INT32, 1, (lw_dim[]){3})));
     CHECK(largest_magnitude(s, lw_select(s, values, 0, 0)) == 2);
@@ -115,6 +179,8 @@ static void check_failures(lw_scope *s, lw_dtype dtype) {
 static void eigenproblems(lw_scope *s) { on_every_isa(s, check_eigenproblems); }
 static void singular_values(lw_scope *s) { on_every_isa(s, check_svd); }
 static void products(lw_scope *s) { on_every_isa(s, check_products); }
+static void systems(lw_scope *s) { on_every_isa(s, check_systems); }
+static void failed_systems(lw_scope *s) { on_every_isa(s, check_failed_systems); }
 static void failures(lw_scope *s) { on_every_isa(s, check_failures); }
 
 /* UndefinedBehaviorSanitizer is the judge of most of this. */
@@ -150,6 +216,8 @@ static void a_failure_without_a_status_is_a_warning(lw_scope *s) {
 const test tests[] = {TEST(eigenproblems),
                       TEST(singular_values),
                       TEST(products),
+                      TEST(systems),
+                      TEST(failed_systems),
                       TEST(failures),
                       TEST(integer_operations_are_defined_at_the_edges),
                       TEST(a_failure_without_a_status_is_a_warning),

@@ -1,0 +1,78 @@
+#include "ops/perturbation.h"
+
+#include <float.h>
+#include <math.h>
+
+static const int down_columns[] = {-2};
+
+lw_array *adjoint(lw_scope *s, lw_array *x) { return lw_conj(s, lw_matrix_transpose(s, x)); }
+
+lw_array *hermitian_part(lw_scope *s, lw_array *x) {
+    return lw_multiply(s, lw_add(s, x, adjoint(s, x)), lw_float(s, 0.5));
+}
+
+lw_array *as_row(lw_scope *s, lw_array *values) {
+    return lw_expand_dims(s, values, 1, (int[]){-2});
+}
+
+lw_array *as_column(lw_scope *s, lw_array *values) {
+    return lw_expand_dims(s, values, 1, (int[]){-1});
+}
+
+lw_array *column_products(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_sum(s, lw_multiply(s, lw_conj(s, x), y), 1, down_columns, false);
+}
+
+static double epsilon_of(const lw_array *x) {
+    return dtype_real_part(x->dtype) == LW_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+}
+
+/* The row of each column's largest entry. None is negative, and an empty column gives 0. */
+static lw_array *column_maxima(lw_scope *s, lw_array *x) {
+    if (!scope_ok(s)) return poison;
+    if (dim_compare(s, 1, DIM_AT_MOST, x->shape[x->rank - 2]) != YES) {
+        lw_array *zeros = lw_sum(s, slice_axis(s, x, x->rank - 2, 0, 0, 1), 1, down_columns, true);
+        x = lw_concat(s, 2, (lw_array *[]){x, zeros}, -2);
+    }
+    return lw_max(s, x, 1, down_columns, true);
+}
+
+lw_array *tie_width(lw_scope *s, lw_array *values, lw_array *n) {
+    lw_array *largest = column_maxima(s, as_column(s, lw_abs(s, values)));
+    lw_array *share = lw_multiply(s, n, lw_float(s, 8 * epsilon_of(values)));
+    return lw_multiply(s, largest, lw_astype(s, share, largest->dtype));
+}
+
+/* The divisor is replaced too, or else the derivative of the quotient would be 0 times infinity. */
+static lw_array *reciprocal_where(lw_scope *s, lw_array *wanted, lw_array *x) {
+    return lw_divide(s, lw_astype(s, wanted, x->dtype), lw_where(s, wanted, x, lw_int(s, 1)));
+}
+
+lw_array *reciprocal_beyond(lw_scope *s, lw_array *x, lw_array *width) {
+    return reciprocal_where(s, lw_greater(s, lw_abs(s, x), width), x);
+}
+
+lw_array *reciprocal_gaps(lw_scope *s, lw_array *values, lw_array *width) {
+    return reciprocal_beyond(s, lw_subtract(s, as_row(s, values), as_column(s, values)), width);
+}
+
+/* Marks the component of each column that the kernel made real and positive. Turning the vector has
+ * rounded the moduli that it compared, so the bound is a little lower here, but only a component
+ * that is exactly real can pass. */
+static lw_array *find_anchors(lw_scope *s, lw_array *v) {
+    if (!scope_ok(s)) return poison;
+    lw_array *share = lw_float(s, 1 - sqrt(epsilon_of(v)) - 8 * epsilon_of(v));
+    lw_array *enough = lw_multiply(s, column_maxima(s, lw_abs(s, v)), share);
+    lw_array *eligible = lw_logical_and(s, lw_greater(s, lw_real(s, v), enough),
+                                        lw_equal(s, lw_imag(s, v), lw_int(s, 0)));
+    lw_array *countdown = as_column(s, lw_flip(s, iota(s, v->shape[v->rank - 2]), 1, (int[]){0}));
+    lw_array *first = column_maxima(s, lw_where(s, eligible, countdown, lw_int(s, 0)));
+    return lw_logical_and(s, eligible, lw_equal(s, countdown, first));
+}
+
+/* The anchor stays real if z = i Im(dv[anchor]) / v[anchor]. */
+lw_array *phase_drift(lw_scope *s, lw_array *v, lw_array *dv) {
+    lw_array *weights = reciprocal_where(s, find_anchors(s, v), lw_real(s, v));
+    lw_array *angles = column_products(s, weights, lw_imag(s, dv));
+    return lw_multiply(s, as_row(s, angles), lw_complex(s, 0, 1));
+}

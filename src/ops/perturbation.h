@@ -1,0 +1,30 @@
+/* The parts that the derivatives of eigh, eig and svd share. Vectors are columns, and values lie
+ * along the last axis. docs/derivatives.md has the formulas. */
+#ifndef LANEWISE_OPS_PERTURBATION_H
+#define LANEWISE_OPS_PERTURBATION_H
+
+#include "ops/ops.h"
+
+/* x^H, and (x + x^H) / 2. */
+lw_array *adjoint(lw_scope *s, lw_array *x);
+lw_array *hermitian_part(lw_scope *s, lw_array *x);
+
+/* Values as a matrix of one row, or of one column. */
+lw_array *as_row(lw_scope *s, lw_array *values);
+lw_array *as_column(lw_scope *s, lw_array *values);
+
+/* The diagonal of x^H y, at the cost of that alone. */
+lw_array *column_products(lw_scope *s, lw_array *x, lw_array *y);
+
+/* 8 n eps max |values|, as a 1 x 1 matrix: values that are no further apart are tied. */
+lw_array *tie_width(lw_scope *s, lw_array *values, lw_array *n);
+/* r(x): 1 / x where |x| > width, and 0 elsewhere, with finite derivatives of every order. */
+lw_array *reciprocal_beyond(lw_scope *s, lw_array *x, lw_array *width);
+/* The matrix of r(values[j] - values[i]). */
+lw_array *reciprocal_gaps(lw_scope *s, lw_array *values, lw_array *width);
+
+/* For complex vectors that have the standard phase: the row of imaginary numbers z for which
+ * dv - v z keeps it. */
+lw_array *phase_drift(lw_scope *s, lw_array *v, lw_array *dv);
+
+#endif

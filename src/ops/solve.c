@@ -1,0 +1,86 @@
+#include "ops/solve.h"
+
+#include "ops/containment.h"
+#include "ops/decomposition.h"
+#include "ops/perturbation.h"
+
+static void solve_shape(lw_scope *s, call *c) {
+    const lw_dim *a = core_shape(c, 0), *b = core_shape(c, 1);
+    lw_dtype dtype = c->operands[0]->dtype;
+    if (!require_dtypes(s, c, 0, KIND_FLOAT)) return;
+    if (dtype_computed(dtype) != dtype)
+        scope_fail(s, LW_ERROR_TYPE, "solve: cannot work in %s", lw_dtype_name(dtype));
+    if (!require(s, "solve", a[0], DIM_EQUAL, a[1]) || !require(s, "solve", a[0], DIM_EQUAL, b[0]))
+        scope_fail(s, LW_ERROR_VALUE,
+                   "solve: shapes %s and %s do not fit: the matrix must be square, with as many "
+                   "rows as the right-hand side",
+                   array_shape_phrase(c->operands[0]).chars,
+                   array_shape_phrase(c->operands[1]).chars);
+    declare_result(s, c, 0, LW_INT32, 0, NULL);
+    declare_result(s, c, 1, dtype, 2, b);
+}
+
+static void solve_lower(lw_scope *s, const call *c, region *r) {
+    region_lanes(s, r, LANE_SOLVE, lane_problem_for(s, c, r->inputs[1]), 2, r->inputs, 2,
+                 r->outputs);
+}
+
+/* dx = a^-1 (db - da x). A right-hand side that is not finite spoils only its own column. Ones
+ * stand in for such a column, so that da still shows in it, and the identity for a failed matrix.
+ */
+static void solve_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
+                      lw_array **result_tangents) {
+    lw_dim n = core_shape(c, 0)[0];
+    lw_array *solved = has_results(s, c->results[0]), *x = c->results[1];
+    lw_array *sound_columns = lw_all(s, lw_isfinite(s, x), 1, (int[]){-2}, true);
+    lw_array *a = lw_where(s, insert_axes(s, solved, solved->rank, 2), c->operands[0],
+                           lw_eye(s, x->dtype, n, n, 0));
+    lw_array *change = tangents[1] ? tainted(s, sound_columns, 0, tangents[1]) : NULL;
+    if (tangents[0]) {
+        x = lw_where(s, sound_columns, x, lw_int(s, 1));
+        lw_array *da_x = lw_matmul(s, tainted(s, solved, 2, tangents[0]), x);
+        change = change ? lw_subtract(s, change, da_x) : lw_negative(s, da_x);
+    }
+    result_tangents[1] = tainted(s, sound_columns, 0, solve_system(s, a, change).x);
+}
+
+static void solve_transpose(lw_scope *s, const call *c, lw_array *const *result_cotangents,
+                            lw_array **cotangents) {
+    if (is_linear(c->operands[0]))
+        scope_fail(s, LW_ERROR_VALUE, "solve: is linear only in its right-hand side");
+    cotangents[1] = solve_system(s, adjoint(s, c->operands[0]), result_cotangents[1]).x;
+}
+
+const primitive solve_primitive = {
+    .name = "solve",
+    .operand_count = 2,
+    .result_count = 2,
+    .core_rank = 2,
+    .shape = solve_shape,
+    .lower = solve_lower,
+    .jvp = solve_jvp,
+    .transpose = solve_transpose,
+};
+
+static lw_array *join(lw_scope *s, lw_array *first, lw_array *second, int axis) {
+    return lw_concat(s, 2, (lw_array *[]){first, second}, axis);
+}
+
+/* [Re a, -Im a; Im a, Re a] [Re x; Im x] = [Re b; Im b], which has the condition number of a. */
+static solution solve_real_form(lw_scope *s, lw_array *a, lw_array *b) {
+    lw_array *re = lw_real(s, a), *im = lw_imag(s, a);
+    lw_array *form = join(s, join(s, re, lw_negative(s, im), -1), join(s, im, re, -1), -2);
+    solution parts = solve_system(s, form, join(s, lw_real(s, b), lw_imag(s, b), -2));
+    if (!scope_ok(s)) return parts;
+    lw_dim n = b->shape[b->rank - 2];
+    re = slice_axis(s, parts.x, parts.x->rank - 2, 0, n, 1);
+    im = slice_axis(s, parts.x, parts.x->rank - 2, n, n, 1);
+    return (solution){parts.status, lw_add(s, re, lw_multiply(s, im, lw_complex(s, 0, 1)))};
+}
+
+solution solve_system(lw_scope *s, lw_array *a, lw_array *b) {
+    if (dtype_is(a->dtype, KIND_COMPLEX)) return solve_real_form(s, a, b);
+    lw_array *results[2];
+    apply_into(s, &solve_primitive, NULL, 2, (lw_array *[]){a, b}, results);
+    return (solution){results[0], results[1]};
+}

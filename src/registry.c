@@ -73,6 +73,7 @@
     X(size) \
     X(slice) \
     X(sqrt) \
+    X(stop_gradient) \
     X(subtract) \
     X(sum) \
     X(svd) \

@@ -9,6 +9,7 @@
 #include "array.h"
 #include "contractions.h"
 #include "creation.h"
+#include "derivatives.h"
 #include "dlpack.h"
 #include "elementwise.h"
 #include "extras.h"

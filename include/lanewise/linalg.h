@@ -29,7 +29,8 @@ typedef struct {
     double tolerance;     /* the relative size below which an entry is negligible */
     int max_sweeps;       /* the most sweeps that one matrix may take */
     lw_triangle triangle; /* eigh and eigvalsh: what is read */
-    bool skip_balancing;  /* eig and eigvals: do not scale rows and columns first */
+    int skip_balancing;   /* eig and eigvals: do not scale rows and columns first */
+    int reserved;         /* so that no later option can hide in padding */
 } lw_linalg_options;
 
 typedef struct {

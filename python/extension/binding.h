@@ -8,7 +8,8 @@
 
 #include <Python.h>
 
-#include "array/array.h"
+#include "array/list.h"
+#include "graph/function.h"
 #include "lanewise/lanewise.h"
 
 /* scopes.c */
@@ -92,6 +93,16 @@ shape_argument to_shape(lw_scope *s, PyObject *x);
 axes_argument to_axes(lw_scope *s, PyObject *x);
 /* For messages. */
 phrase type_phrase(PyObject *x);
+
+/* routines.c */
+
+/* A Python function from a tuple of arrays to a tuple of what converts to arrays. The routine
+ * borrows it, and the function holds it. */
+routine python_routine(PyObject *callable);
+lw_function *python_function(lw_scope *s, PyObject *callable);
+/* As to_arrays and wrap_arrays, with None for NULL. */
+array_list to_optional_arrays(lw_scope *s, PyObject *tuple);
+PyObject *wrap_list(lw_scope *s, array_list arrays);
 
 /* subscript.c */
 

@@ -1,6 +1,7 @@
 /* Transforms of functions of flat tuples. The package flattens trees. */
 #include "binding.h"
 
+#include "transforms/vjp.h"
 #include "transforms/vmap.h"
 
 /* From one axis for all, or a tuple with an axis or None for each. */
@@ -50,6 +51,79 @@ static PyObject *bind_vmap(lw_scope *s, PyObject *const *args) {
     return wrap_arrays(s, results.count, results.items);
 }
 
-OBJECT_BINDING(vmap, 4)
+/* Derivatives. Each takes (f, primals, ...). */
 
-PyMethodDef transform_functions[] = {METHOD(vmap, NULL), {0}};
+static PyObject *bind_jvp(lw_scope *s, PyObject *const *args) {
+    array_list primals = to_arrays(s, args[1]), tangents = to_optional_arrays(s, args[2]);
+    if (tangents.count != primals.count)
+        scope_fail(s, LW_ERROR_VALUE, "jvp: each primal needs a tangent");
+    return wrap_list(s, jvp_checked(s, python_routine(args[0]), primals, tangents));
+}
+
+static const char pullback_name[] = "lanewise.pullback";
+
+static void release_pullback(PyObject *capsule) {
+    lw_release(PyCapsule_GetPointer(capsule, pullback_name));
+}
+
+/* Returns the outputs, and what pull_back needs. */
+static PyObject *bind_vjp(lw_scope *s, PyObject *const *args) {
+    graph *linear;
+    array_list outputs =
+        linearize(s, "vjp", python_routine(args[0]), to_arrays(s, args[1]), &linear);
+    lw_function *pullback = pullback_of(s, linear);
+    PyObject *capsule =
+        scope_ok(s) ? PyCapsule_New(pullback, pullback_name, release_pullback) : NULL;
+    if (!capsule) return NULL;
+    lw_retain(pullback);
+    PyObject *wrapped = wrap_list(s, outputs),
+             *pair = wrapped ? PyTuple_Pack(2, wrapped, capsule) : NULL;
+    Py_XDECREF(wrapped);
+    Py_DECREF(capsule);
+    return pair;
+}
+
+static PyObject *bind_pull_back(lw_scope *s, PyObject *const *args) {
+    const lw_function *pullback = PyCapsule_GetPointer(args[0], pullback_name);
+    if (!python_ok(s)) return NULL;
+    array_list cotangents = to_optional_arrays(s, args[1]);
+    if (cotangents.count != pullback->input_count)
+        scope_fail(s, LW_ERROR_VALUE, "vjp: each output needs a cotangent");
+    return wrap_list(s, routine_run(s, routine_of(pullback), cotangents));
+}
+
+static PyObject *bind_value_and_grad(lw_scope *s, PyObject *const *args) {
+    return wrap_list(s, value_and_gradients(s, python_routine(args[0]), to_arrays(s, args[1])));
+}
+
+static PyObject *bind_jacobian(lw_scope *s, PyObject *const *args) {
+    bool in_reverse = to_flag(s, args[2]);
+    return wrap_list(s, jacobian(s, python_routine(args[0]), to_arrays(s, args[1]), in_reverse));
+}
+
+static lw_array *bind_stop_gradient(lw_scope *s, PyObject *const *args) {
+    return lw_stop_gradient(s, to_array(s, args[0]));
+}
+
+static lw_array *bind_outside_derivative(lw_scope *s, PyObject *const *args) {
+    return outside_derivative(to_array(s, args[0]));
+}
+
+OBJECT_BINDING(vmap, 4)
+OBJECT_BINDING(jvp, 3)
+OBJECT_BINDING(vjp, 2)
+OBJECT_BINDING(pull_back, 2)
+OBJECT_BINDING(value_and_grad, 2)
+OBJECT_BINDING(jacobian, 3)
+ARRAY_BINDING(stop_gradient, 1)
+ARRAY_BINDING(outside_derivative, 1)
+
+PyMethodDef transform_functions[] = {METHOD(vmap, NULL),
+                                     METHOD(jvp, NULL),
+                                     METHOD(vjp, NULL),
+                                     METHOD(pull_back, NULL),
+                                     METHOD(value_and_grad, NULL),
+                                     METHOD(jacobian, NULL),
+                                     METHOD(stop_gradient, NULL),
+                                     METHOD(outside_derivative, NULL),
+                                     {0}};

@@ -16,7 +16,10 @@ lw_array *const always_true =
     &(lw_array){.dtype = LW_BOOL, .data = &static_true, .strides = no_axes, .shape = no_axes};
 
 static void destroy(object *self) {
-    object_release(((lw_array *)self)->owner);
+    lw_array *x = (lw_array *)self;
+    object_release(x->owner);
+    object_release((object *)x->primal);
+    object_release((object *)x->tangent);
     memory_free(self);
 }
 
@@ -60,12 +63,15 @@ bool arrays_check(lw_scope *s, const char *operation, int count, lw_array *const
 }
 
 bool array_check_concrete(lw_scope *s, const char *operation, const lw_array *x) {
-    if (array_check(s, operation, x) && x->value)
-        scope_fail(s, LW_ERROR_TYPE,
-                   "%s: this %s array of shape %s is being traced, so it has no values. Inside a "
-                   "transformed function use Lanewise's own functions, and lw.where in place of "
-                   "an if",
-                   operation, lw_dtype_name(x->dtype), array_shape_phrase(x).chars);
+    if (!array_check(s, operation, x) || !x->value) return scope_ok(s);
+    const char *remedy =
+        array_known((lw_array *)x)->value
+            ? "so it has no values. In place of an if, use lw.where or lw.cond; to "
+              "call other libraries, use lw.pure_callback"
+            : "and its derivative would be lost. Use Lanewise's own functions, or "
+              "lw.stop_gradient first";
+    scope_fail(s, LW_ERROR_TYPE, "%s: this %s array of shape %s is being traced, %s", operation,
+               lw_dtype_name(x->dtype), array_shape_phrase(x).chars, remedy);
     return scope_ok(s);
 }
 

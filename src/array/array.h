@@ -15,16 +15,12 @@ struct lw_array {
     bool is_literal;     /* a number written in a formula, which does not widen other operands */
     object *owner;       /* the buffer or the graph, of which this holds one reference */
     struct value *value; /* NULL unless traced */
-    char *data;          /* aligned for the dtype */
-    int64_t *strides;    /* in bytes */
+    /* Under a derivative, a traced array is a pair of arrays from outside it, and holds both. */
+    lw_array *primal, *tangent;
+    char *data;       /* aligned for the dtype */
+    int64_t *strides; /* in bytes */
     lw_dim *shape;
 };
-
-/* The items belong to a scope or to the caller. After an error, functions return an empty list. */
-typedef struct {
-    int count;
-    lw_array **items;
-} array_list;
 
 /* What calls return after an error: a static float64 zero, whose fields are safe to read. */
 extern lw_array *const poison;
@@ -40,6 +36,13 @@ void array_allocate(lw_scope *s, lw_array *x);
 /* `x` itself, with a reference in the scope: the result of an operation that changes nothing. */
 static inline lw_array *array_hold(lw_scope *s, lw_array *x) {
     return scope_adopt(s, object_retain(&x->header)) ? x : poison;
+}
+
+/* The array beneath any derivatives that are being taken. It has values unless vmap or a loop is
+ * tracing it too. */
+static inline lw_array *array_known(lw_array *x) {
+    while (x->primal) x = x->primal;
+    return x;
 }
 
 lw_array *array_literal(lw_scope *s, lw_dtype dtype, const void *number);

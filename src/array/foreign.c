@@ -12,7 +12,7 @@ static void gather_all(const lw_array *x, char *destination) {
     layout_gather(&l, x->data, dtype_size(x->dtype), 0, array_size(x), destination);
 }
 
-static lw_array *owned_copy(lw_scope *s, const lw_array *x) {
+lw_array *array_snapshot(lw_scope *s, const lw_array *x) {
     lw_array *copy = array_new(s, x->dtype, x->rank, x->shape);
     array_allocate(s, copy);
     if (!scope_ok(s)) return poison;
@@ -74,7 +74,7 @@ static lw_array *borrow(lw_scope *s, const char *operation, const foreign_memory
 lw_array *array_import(lw_scope *s, const char *operation, const foreign_memory *memory) {
     lw_array *x = borrow(s, operation, memory);
     if (is_aligned(x) && !memory->is_byte_swapped) return x;
-    x = owned_copy(s, x);
+    x = array_snapshot(s, x);
     if (scope_ok(s) && memory->is_byte_swapped) swap_bytes(x);
     return x;
 }
@@ -89,7 +89,7 @@ lw_array *lw_array_wrap(lw_scope *s, const void *data, lw_dtype dtype, int rank,
 lw_array *lw_array_copy_from(lw_scope *s, const void *data, lw_dtype dtype, int rank,
                              const int64_t *shape) {
     foreign_memory memory = {.data = data, .dtype = dtype, .rank = rank, .shape = shape};
-    return owned_copy(s, borrow(s, "lw_array_copy_from", &memory));
+    return array_snapshot(s, borrow(s, "lw_array_copy_from", &memory));
 }
 
 void lw_array_copy_to(lw_scope *s, const lw_array *x, void *destination, size_t capacity) {

@@ -4,8 +4,9 @@
 
 #include "lanewise/scope.h"
 
-/* Fills `options`, of `size` bytes, from the caller's struct, which may be NULL, older and shorter,
- * or newer and longer. Missing fields are zero. Returns whether the scope is still good. */
+/* Fills `options`, of `size` bytes, from the caller's struct, which may be NULL, or newer and
+ * longer. No struct has had a shorter release, so a shorter one is a mistake. Returns whether the
+ * scope is still good. */
 bool options_read(lw_scope *s, const char *operation, const void *given, void *options,
                   size_t size);
 

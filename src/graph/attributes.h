@@ -17,7 +17,10 @@ typedef enum {
     FIELD_DIMS,    /* dim_list */
     FIELD_DTYPE,   /* lw_dtype */
     FIELD_REAL,    /* double */
-    FIELD_TEXT     /* const char * */
+    FIELD_TEXT,    /* const char * */
+    /* A graph holds a reference to each of these in its nodes. */
+    FIELD_GRAPH,   /* a closed graph *, or NULL */
+    FIELD_FUNCTION /* lw_function * */
 } field_kind;
 
 typedef struct {

@@ -64,11 +64,13 @@ void apply_into(lw_scope *s, const primitive *p, const void *attributes, int ope
             scope_fail(s, LW_ERROR_VALUE, "%s: a size is symbolic, but nothing is being traced",
                        p->name);
         if (call_infer(s, &c)) {
-            if (trace)
-                trace_record(s, trace, &c);
-            else
+            if (!trace)
                 call_execute(s, &c);
+            else if (trace->intercept)
+                trace->intercept(s, trace, &c);
+            else
+                trace_record(s, trace, &c);
         }
     }
-    for (int i = 0; !scope_ok(s) && i < p->result_count; i++) results[i] = poison;
+    for (int i = 0; !scope_ok(s) && i < result_count_of(p, attributes); i++) results[i] = poison;
 }

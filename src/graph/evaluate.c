@@ -10,18 +10,18 @@ typedef struct {
     int64_t uses;    /* that are still to come */
 } binding;
 
-static bool is_needed(const node *n, const binding *table) {
+static bool is_needed(const node *n, const binding *table, bool with_effects) {
     for (int i = 0; i < n->result_count; i++)
         if (table[n->results[i].number].uses > 0) return true;
-    return n->primitive->flags & HAS_EFFECT;
+    return n->has_effect && with_effects;
 }
 
 /* Returns the most operands and results that a needed node has. */
-static int64_t count_uses(const graph *g, binding *table) {
+static int64_t count_uses(const graph *g, binding *table, bool with_effects) {
     int64_t widest = 0;
     for (int i = 0; i < g->output_count; i++) table[g->outputs[i]->number].uses++;
     for (const node *n = g->last; n; n = n->previous) {
-        if (!is_needed(n, table)) continue;
+        if (!is_needed(n, table, with_effects)) continue;
         for (int i = 0; i < n->operand_count; i++) table[n->operands[i]->number].uses++;
         widest = larger(widest, (int64_t)n->operand_count + n->result_count);
     }
@@ -42,11 +42,11 @@ static void count_down(binding *table, const value *v) {
 }
 
 static void interpret_nodes(lw_scope *s, const graph *g, binding *table, lw_array **operands,
-                            node_rule rule, void *context) {
+                            node_rule rule, void *context, bool with_effects) {
     size_t mark = lw_scope_mark(s);
     int64_t visited = 0;
     for (const node *n = g->first; n && scope_ok(s); n = n->next) {
-        if (!is_needed(n, table)) continue;
+        if (!is_needed(n, table, with_effects)) continue;
         lw_array **results = operands + n->operand_count;
         for (int i = 0; i < n->operand_count; i++)
             operands[i] = table[n->operands[i]->number].array;
@@ -60,17 +60,18 @@ static void interpret_nodes(lw_scope *s, const graph *g, binding *table, lw_arra
 }
 
 void graph_interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs,
-                     node_rule rule, void *context) {
+                     node_rule rule, void *context, bool with_effects) {
     arena memory;
     arena_init(&memory);
     binding *table = arena_allocate(s, &memory, g->value_count, sizeof *table);
     if (table) {
         for (int64_t i = 0; i < g->value_count; i++) table[i] = (binding){0};
-        lw_array **operands = arena_allocate(s, &memory, count_uses(g, table), sizeof(lw_array *));
-        for (int i = 0; i < g->input_count; i++) bind(table, &g->inputs[i], inputs[i]);
+        lw_array **operands =
+            arena_allocate(s, &memory, count_uses(g, table, with_effects), sizeof(lw_array *));
+        for (int i = 0; i < g->input_count; i++) bind(table, g->inputs[i], inputs[i]);
         for (capture *each = g->captures; each; each = each->next)
             bind(table, &each->value, each->array);
-        interpret_nodes(s, g, table, operands, rule, context);
+        interpret_nodes(s, g, table, operands, rule, context, with_effects);
         for (int i = 0; i < g->output_count && scope_ok(s); i++)
             outputs[i] = array_hold(s, table[g->outputs[i]->number].array);
         for (int64_t i = 0; i < g->value_count; i++) lw_release(table[i].array);
@@ -110,13 +111,13 @@ static void bind_symbol(lw_scope *s, dim_bindings *bindings, lw_dim symbol, lw_d
 
 static dim_bindings bind_symbols(lw_scope *s, const graph *g, lw_array *const *inputs) {
     int64_t axis_count = 0;
-    for (int i = 0; i < g->input_count; i++) axis_count += g->inputs[i].rank;
+    for (int i = 0; i < g->input_count; i++) axis_count += g->inputs[i]->rank;
     dim_bindings bindings = {0, scope_allocate(s, axis_count, sizeof(lw_dim)),
                              scope_allocate(s, axis_count, sizeof(lw_dim))};
     for (int i = 0; i < g->input_count && scope_ok(s); i++)
-        for (int axis = 0; axis < smaller(g->inputs[i].rank, inputs[i]->rank); axis++)
-            if (dim_is_symbol(g->inputs[i].shape[axis]))
-                bind_symbol(s, &bindings, g->inputs[i].shape[axis], inputs[i]->shape[axis]);
+        for (int axis = 0; axis < smaller(g->inputs[i]->rank, inputs[i]->rank); axis++)
+            if (dim_is_symbol(g->inputs[i]->shape[axis]))
+                bind_symbol(s, &bindings, g->inputs[i]->shape[axis], inputs[i]->shape[axis]);
     return bindings;
 }
 
@@ -133,9 +134,23 @@ static void check_input(lw_scope *s, int index, const value *wanted, const lw_ar
                    lw_dtype_name(x->dtype), array_shape_phrase(x).chars);
 }
 
-void graph_run(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs) {
+dim_bindings graph_match(lw_scope *s, const graph *g, lw_array *const *inputs) {
     dim_bindings bindings = bind_symbols(s, g, inputs);
     for (int i = 0; i < g->input_count && scope_ok(s); i++)
-        check_input(s, i, &g->inputs[i], inputs[i], &bindings);
-    graph_interpret(s, g, inputs, outputs, apply_node, &bindings);
+        check_input(s, i, g->inputs[i], inputs[i], &bindings);
+    return bindings;
 }
+
+static array_list run(lw_scope *s, const graph *g, array_list inputs, bool with_effects) {
+    if (inputs.count != g->input_count)
+        scope_fail(s, LW_ERROR_VALUE, "a graph of %d inputs is given %d", g->input_count,
+                   inputs.count);
+    dim_bindings bindings = graph_match(s, g, inputs.items);
+    array_list outputs = list_new(s, g->output_count);
+    if (scope_ok(s))
+        graph_interpret(s, g, inputs.items, outputs.items, apply_node, &bindings, with_effects);
+    return scope_ok(s) ? outputs : empty_list;
+}
+
+array_list graph_run(lw_scope *s, array_list inputs, void *g) { return run(s, g, inputs, true); }
+array_list graph_rerun(lw_scope *s, array_list inputs, void *g) { return run(s, g, inputs, false); }

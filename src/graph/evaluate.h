@@ -12,10 +12,15 @@ typedef void (*node_rule)(lw_scope *s, const node *n, lw_array **operands, lw_ar
 
 /* Skips the nodes that no output or effect needs, and frees each array after its last use. */
 void graph_interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs,
-                     node_rule rule, void *context);
+                     node_rule rule, void *context, bool with_effects);
 
-/* Runs the graph itself. A symbol takes its value from an input axis whose size is just that
- * symbol; every other size, and every dtype, is checked. */
-void graph_run(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs);
+/* A symbol takes its value from an input axis whose size is just that symbol. Every other size, and
+ * every dtype, is checked. */
+dim_bindings graph_match(lw_scope *s, const graph *g, lw_array *const *inputs);
+
+/* The graph itself, as the function of a routine. */
+array_list graph_run(lw_scope *s, array_list inputs, void *g);
+/* The same on inputs that it has seen before, and so without its checks and warnings. */
+array_list graph_rerun(lw_scope *s, array_list inputs, void *g);
 
 #endif

@@ -4,9 +4,15 @@
 
 #include "base/memory.h"
 
+struct held_object {
+    object *held;
+    struct held_object *next;
+};
+
 static void destroy(object *self) {
     graph *g = (graph *)self;
     for (capture *each = g->captures; each; each = each->next) lw_release(each->array);
+    for (struct held_object *each = g->held; each; each = each->next) object_release(each->held);
     arena_destroy(&g->memory);
     memory_free(g);
 }
@@ -32,7 +38,9 @@ static value *values_like(lw_scope *s, graph *g, int count, lw_array *const *lik
 }
 
 void graph_set_inputs(lw_scope *s, graph *g, int count, lw_array *const *like) {
-    g->inputs = values_like(s, g, count, like);
+    value *values = values_like(s, g, count, like);
+    g->inputs = arena_allocate(s, &g->memory, count, sizeof(value *));
+    for (int i = 0; g->inputs && i < count; i++) g->inputs[i] = &values[i];
     g->input_count = scope_ok(s) ? count : 0;
 }
 
@@ -52,17 +60,36 @@ value *graph_capture(lw_scope *s, graph *g, lw_array *x) {
     return &added->value;
 }
 
+/* Returns whether one of them is a graph with an effect. */
+static bool hold_attributes(lw_scope *s, graph *g, const call *c) {
+    bool has_effect = false;
+    for (const field *f = c->primitive->attributes.fields; f && f->name; f++) {
+        if (f->kind != FIELD_GRAPH && f->kind != FIELD_FUNCTION) continue;
+        object *held;
+        memcpy(&held, field_in(c->attributes, f), sizeof(object *));
+        struct held_object *added = held ? arena_allocate(s, &g->memory, 1, sizeof *added) : NULL;
+        if (!added) continue;
+        *added = (struct held_object){object_retain(held), g->held};
+        g->held = added;
+        has_effect |= f->kind == FIELD_GRAPH && ((graph *)held)->has_effect;
+    }
+    return has_effect;
+}
+
 node *graph_append(lw_scope *s, graph *g, const call *c) {
     const primitive *p = c->primitive;
+    int result_count = result_count_of(p, c->attributes);
     node fresh = {.primitive = p,
                   .attributes = attributes_copy(s, &g->memory, &p->attributes, c->attributes, NULL),
                   .operand_count = c->operand_count,
-                  .result_count = p->result_count,
+                  .result_count = result_count,
+                  .has_effect = hold_attributes(s, g, c) || (p->flags & HAS_EFFECT),
                   .operands = arena_allocate(s, &g->memory, c->operand_count, sizeof(value *)),
-                  .results = values_like(s, g, p->result_count, c->results),
+                  .results = values_like(s, g, result_count, c->results),
                   .previous = g->last};
     node *added = arena_copy(s, &g->memory, &fresh, 1, sizeof fresh);
     if (!added) return NULL;
+    g->has_effect |= added->has_effect;
     *(g->last ? &g->last->next : &g->first) = added;
     return g->last = added;
 }
@@ -71,4 +98,44 @@ void graph_unlink(graph *g, node *n) {
     *(n->previous ? &n->previous->next : &g->first) = n->next;
     *(n->next ? &n->next->previous : &g->last) = n->previous;
     n->previous = n->next = NULL;
+}
+
+array_list graphs_close(lw_scope *s, int count, graph *const *graphs) {
+    int64_t total = 0;
+    for (int k = 0; k < count && scope_ok(s); k++)
+        for (capture *each = graphs[k]->captures; each; each = each->next) total++;
+    array_list captured = list_new(s, total);
+    for (int k = 0, next = 0; k < count && scope_ok(s); k++)
+        for (capture *each = graphs[k]->captures; each; each = each->next)
+            captured.items[next++] = array_hold(s, each->array);
+
+    for (int k = 0, own = 0; k < count && scope_ok(s); k++) {
+        graph *g = graphs[k];
+        value **inputs = arena_allocate(s, &g->memory, g->input_count + total, sizeof(value *));
+        if (!inputs) break;
+        for (int i = 0; i < g->input_count; i++) inputs[i] = g->inputs[i];
+        value **added = memset(inputs + g->input_count, 0, (size_t)total * sizeof(value *));
+        for (; g->captures; g->captures = g->captures->next) {
+            added[own++] = &g->captures->value;
+            lw_release(g->captures->array);
+        }
+        for (int i = 0; i < captured.count; i++)
+            if (!added[i]) added[i] = values_like(s, g, 1, &captured.items[i]);
+        g->inputs = inputs;
+        g->input_count += captured.count;
+    }
+    return scope_ok(s) ? captured : empty_list;
+}
+
+void graph_spread(lw_scope *s, const graph *g, const bool *inputs, bool smoothly, bool *outputs) {
+    bool *marked = scope_allocate(s, g->value_count, sizeof *marked);
+    if (!marked) return;
+    for (int i = 0; i < g->input_count; i++) marked[g->inputs[i]->number] = inputs[i];
+    for (const node *n = g->first; n; n = n->next) {
+        bool reached = false;
+        for (int i = 0; i < n->operand_count; i++) reached |= marked[n->operands[i]->number];
+        for (const value *v = n->results; v < n->results + n->result_count; v++)
+            marked[v->number] = reached && (!smoothly || dtype_is(v->dtype, KINDS_INEXACT));
+    }
+    for (int i = 0; i < g->output_count; i++) outputs[i] = marked[g->outputs[i]->number];
 }

@@ -3,6 +3,7 @@
 #ifndef LANEWISE_GRAPH_GRAPH_H
 #define LANEWISE_GRAPH_GRAPH_H
 
+#include "array/list.h"
 #include "graph/primitive.h"
 
 typedef struct value {
@@ -16,6 +17,7 @@ typedef struct node {
     const primitive *primitive;
     const void *attributes;
     int operand_count, result_count;
+    bool has_effect; /* of its own, or in a graph that it holds */
     value **operands;
     value *results;
     struct node *previous, *next;
@@ -30,22 +32,27 @@ typedef struct capture {
 
 typedef enum {
     TRACE_DEPENDENTS, /* records what depends on its inputs; the rest happens outside it */
+    TRACE_LINEAR,     /* the same, for a graph that will be transposed */
     TRACE_EVERYTHING
 } trace_mode;
 
 typedef struct graph {
     object header;
     int input_count, output_count;
-    value *inputs;
-    value **outputs;
+    value **inputs, **outputs;
     capture *captures;
     node *first, *last;
     int64_t value_count;
+    bool has_effect;
+    struct held_object *held; /* the graphs and functions in its attributes */
 
     /* While it is being traced. */
     const char *transform; /* who traces it, for messages */
     trace_mode mode;
     lw_array *active; /* in a branch or a loop: its first input, the predicate of its effects */
+    /* If set, calls come here and are not recorded. Their results are declared, and may be
+     * replaced. */
+    void (*intercept)(lw_scope *s, struct graph *trace, const call *c);
     struct graph *outer;
 
     arena memory;
@@ -61,6 +68,19 @@ value *graph_capture(lw_scope *s, graph *g, lw_array *x);
 node *graph_append(lw_scope *s, graph *g, const call *c);
 /* Takes a node out of the list. Its memory stays with the graph. */
 void graph_unlink(graph *g, node *n);
+
+/* Turns what these graphs captured into further inputs, the same ones for each, and returns those
+ * arrays. A closed graph refers to nothing outside it. */
+array_list graphs_close(lw_scope *s, int count, graph *const *graphs);
+
+/* Sets whether each output depends on a marked input. With `smoothly`, only paths through
+ * floating-point values count. It may say yes where a closer look would say no. */
+void graph_spread(lw_scope *s, const graph *g, const bool *inputs, bool smoothly, bool *outputs);
+
+/* An array with the dtype and shape of a value, and no contents. */
+static inline lw_array *array_like_value(lw_scope *s, const value *v) {
+    return array_new(s, v->dtype, v->rank, v->shape);
+}
 
 /* The graph as text, which belongs to the scope. */
 const char *graph_print(lw_scope *s, const graph *g);

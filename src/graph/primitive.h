@@ -11,6 +11,7 @@
 #include "region/region.h"
 
 typedef struct primitive primitive;
+struct node;
 
 /* One use of a primitive, as its rules see it. */
 typedef struct {
@@ -29,7 +30,9 @@ typedef enum {
     HAS_EFFECT = 1,
     /* Nothing depends on when it happens, so work that is done in pieces may save it for the end.
      */
-    CAN_WAIT = 2
+    CAN_WAIT = 2,
+    /* Its jvp rule sets the results too, having computed them on the way. */
+    JVP_GIVES_RESULTS = 4
 } primitive_flags;
 
 enum { ANY_COUNT = -1 };
@@ -37,7 +40,8 @@ enum { ANY_COUNT = -1 };
 struct primitive {
     const char *name;
     int operand_count; /* or ANY_COUNT */
-    int result_count;
+    int result_count;  /* or ANY_COUNT, with the rule below */
+    int (*result_count_of)(const void *attributes);
     primitive_flags flags;
     attribute_schema attributes;
     const void *variant; /* tells the members of a family apart, to the rules that they share */
@@ -58,6 +62,10 @@ struct primitive {
     /* Works on the host: it carries out an effect, or allocates and fills the results itself. */
     void (*perform)(lw_scope *s, const call *c);
 
+    /* Only for a primitive that holds graphs, which takes vmap into them. It is given the node of
+     * one item, and operands of which at least one is batched. */
+    void (*batch)(lw_scope *s, const struct node *n, lw_array **operands, lw_array **results);
+
     /* The derivative rules are written in the ordinary vocabulary. NULL stands for zero, on the way
      * in and on the way out, and only floating-point arrays have anything else. */
     /* Sets the results' tangents, given a call whose results are known. They must be linear in the
@@ -74,6 +82,10 @@ struct primitive {
 
 static inline int core_rank_of(const primitive *p, const void *attributes, int operand) {
     return p->core_rank_of ? p->core_rank_of(attributes, operand) : p->core_rank;
+}
+
+static inline int result_count_of(const primitive *p, const void *attributes) {
+    return p->result_count_of ? p->result_count_of(attributes) : p->result_count;
 }
 
 /* For shape rules. */

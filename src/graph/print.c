@@ -13,6 +13,7 @@
 typedef struct {
     char *chars;
     size_t length, capacity;
+    int depth; /* of graphs within graphs */
 } printer;
 
 __attribute__((format(printf, 2, 3))) static void print(printer *out, const char *format, ...) {
@@ -24,6 +25,8 @@ __attribute__((format(printf, 2, 3))) static void print(printer *out, const char
     va_end(arguments);
 }
 
+static void new_line(printer *out) { print(out, "\n%*s", 4 * out->depth, ""); }
+
 static void print_definition(printer *out, const char *before, const value *v, const char *after) {
     print(out, "%s%%%" PRId64 ": %s%s%s", before, v->number, lw_dtype_name(v->dtype),
           shape_phrase(v->rank, v->shape).chars, after);
@@ -31,6 +34,18 @@ static void print_definition(printer *out, const char *before, const value *v, c
 
 static void print_uses(printer *out, int count, value *const *values) {
     for (int i = 0; i < count; i++) print(out, "%s %%%" PRId64, i ? "," : "", values[i]->number);
+}
+
+static void print_graph(printer *out, const graph *g);
+
+static void print_held_graph(printer *out, const graph *g) {
+    print(out, g ? "(" : "none");
+    if (!g) return;
+    out->depth++;
+    new_line(out);
+    print_graph(out, g);
+    out->depth--;
+    print(out, ")");
 }
 
 static void print_field(printer *out, const field *f, const void *member) {
@@ -43,6 +58,8 @@ static void print_field(printer *out, const field *f, const void *member) {
     case FIELD_DTYPE: print(out, "%s", lw_dtype_name(*(const lw_dtype *)member)); break;
     case FIELD_REAL: print(out, "%g", *(const double *)member); break;
     case FIELD_TEXT: print(out, "\"%s\"", *(const char *const *)member); break;
+    case FIELD_GRAPH: print_held_graph(out, *(graph *const *)member); break;
+    case FIELD_FUNCTION: print(out, "function"); break;
     }
 }
 
@@ -56,17 +73,22 @@ static void print_node(printer *out, const node *n) {
         print(out, f == fields ? " {" : ", ");
         print_field(out, f, field_in(n->attributes, f));
     }
-    print(out, fields ? "}\n" : "\n");
+    if (fields) print(out, "}");
+    new_line(out);
+}
+
+static void print_source(printer *out, const char *kind, const value *v) {
+    print_definition(out, kind, v, "");
+    new_line(out);
 }
 
 static void print_graph(printer *out, const graph *g) {
-    for (int i = 0; i < g->input_count; i++) print_definition(out, "input ", &g->inputs[i], "\n");
+    for (int i = 0; i < g->input_count; i++) print_source(out, "input ", g->inputs[i]);
     for (const capture *each = g->captures; each; each = each->next)
-        print_definition(out, "captured ", &each->value, "\n");
+        print_source(out, "captured ", &each->value);
     for (const node *n = g->first; n; n = n->next) print_node(out, n);
     print(out, "return");
     print_uses(out, g->output_count, g->outputs);
-    print(out, "\n");
 }
 
 const char *graph_print(lw_scope *s, const graph *g) {

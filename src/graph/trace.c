@@ -1,5 +1,8 @@
 #include "graph/trace.h"
 
+#include "array/buffer.h"
+#include "array/foreign.h"
+
 static _Thread_local graph *innermost;
 
 static void attach(lw_array *x, graph *g, value *v) {
@@ -12,7 +15,7 @@ graph *trace_begin(lw_scope *s, const char *transform, trace_mode mode, int inpu
     graph *g = graph_new(s);
     if (g) graph_set_inputs(s, g, input_count, inputs);
     if (!g || !scope_ok(s)) return NULL;
-    for (int i = 0; i < input_count; i++) attach(inputs[i], g, &g->inputs[i]);
+    for (int i = 0; i < input_count; i++) attach(inputs[i], g, g->inputs[i]);
     g->transform = transform;
     g->mode = mode;
     g->outer = innermost;
@@ -20,13 +23,17 @@ graph *trace_begin(lw_scope *s, const char *transform, trace_mode mode, int inpu
     return innermost = g;
 }
 
+const graph *innermost_interceptor(void) {
+    const graph *g = innermost;
+    while (g && !g->intercept) g = g->outer;
+    return g;
+}
+
 lw_array *effect_predicate(void) {
     for (const graph *g = innermost; g; g = g->outer)
         if (g->active) return g->active;
     return always_true;
 }
-
-static bool belongs_to(const lw_array *x, const graph *g) { return x->owner == &g->header; }
 
 static void check_not_escaped(lw_scope *s, const char *operation, const lw_array *x) {
     for (const graph *g = innermost; g; g = g->outer)
@@ -36,7 +43,7 @@ static void check_not_escaped(lw_scope *s, const char *operation, const lw_array
                "function returned, or on another thread. Return it from the function instead of "
                "storing it",
                operation, lw_dtype_name(x->dtype), array_shape_phrase(x).chars,
-               ((const graph *)x->owner)->transform);
+               trace_of(x)->transform);
 }
 
 graph *trace_for(lw_scope *s, const char *operation, int count, lw_array *const *operands) {
@@ -50,8 +57,17 @@ graph *trace_for(lw_scope *s, const char *operation, int count, lw_array *const 
     return NULL;
 }
 
+/* A graph runs after its function has returned. By then the function may have reused a small buffer
+ * that it lent us, or left the stack frame that held it. Copying large ones would cost too much. */
+static bool may_change(const lw_array *x) {
+    enum { LARGEST_SNAPSHOT = 64 << 10 };
+    return !x->value && buffer_is_borrowed(x->owner) &&
+           array_size(x) * dtype_size(x->dtype) <= LARGEST_SNAPSHOT;
+}
+
 static value *value_in(lw_scope *s, graph *g, lw_array *x) {
-    return belongs_to(x, g) ? x->value : graph_capture(s, g, x);
+    if (belongs_to(x, g)) return x->value;
+    return graph_capture(s, g, may_change(x) ? array_snapshot(s, x) : x);
 }
 
 void trace_record(lw_scope *s, graph *g, const call *c) {
@@ -80,4 +96,13 @@ void trace_end(lw_scope *s, graph *g, int output_count, lw_array *const *outputs
     if (*link) *link = g->outer;
     g->outer = NULL;
     scope_adopt(s, &g->header);
+}
+
+graph *trace_routine(lw_scope *s, const char *transform, trace_mode mode, routine f,
+                     array_list like) {
+    array_list inputs = list_shells(s, like);
+    graph *g = trace_begin(s, transform, mode, inputs.count, inputs.items);
+    array_list outputs = routine_run(s, f, inputs);
+    trace_end(s, g, outputs.count, outputs.items);
+    return scope_ok(s) ? g : NULL;
 }

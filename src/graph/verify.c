@@ -30,16 +30,14 @@ static void use(lw_scope *s, const definitions *defined, const value *v) {
 
 static void check_against_shape_rule(lw_scope *s, const node *n) {
     const primitive *p = n->primitive;
-    if (n->result_count != p->result_count ||
+    if (n->result_count != result_count_of(p, n->attributes) ||
         (p->operand_count != ANY_COUNT && n->operand_count != p->operand_count))
         scope_fail(s, LW_ERROR_VALUE, "invalid graph: %s has %d operands and %d results", p->name,
                    n->operand_count, n->result_count);
     lw_array **operands =
         scope_allocate(s, (int64_t)n->operand_count + n->result_count, sizeof(lw_array *));
     if (!operands) return;
-    for (int i = 0; i < n->operand_count; i++)
-        operands[i] =
-            array_new(s, n->operands[i]->dtype, n->operands[i]->rank, n->operands[i]->shape);
+    for (int i = 0; i < n->operand_count; i++) operands[i] = array_like_value(s, n->operands[i]);
     call c = {p, n->attributes, n->operand_count, operands, .results = operands + n->operand_count};
     if (!call_infer(s, &c)) return;
     for (int i = 0; i < n->result_count; i++) {
@@ -54,7 +52,7 @@ void graph_verify(lw_scope *s, const graph *g) {
     size_t outer_mark = lw_scope_mark(s);
     definitions defined = {scope_allocate(s, g->value_count, sizeof(value *)), g->value_count};
     if (!defined.by_number) return;
-    for (int i = 0; i < g->input_count; i++) define(s, &defined, &g->inputs[i]);
+    for (int i = 0; i < g->input_count; i++) define(s, &defined, g->inputs[i]);
     for (const capture *each = g->captures; each; each = each->next)
         define(s, &defined, &each->value);
 

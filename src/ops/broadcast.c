@@ -36,6 +36,13 @@ static bool broadcast_view(const call *c, const lw_array *x, lw_array *result) {
     return true;
 }
 
+/* New axes lie after the batch, so they are not the leading ones that are summed anyway. */
+static void broadcast_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
+    int added[LW_MAX_RANK], count = g[0]->rank - c->operands[0]->rank;
+    for (int i = 0; i < count; i++) added[i] = c->batch_rank + i;
+    out[0] = count > 0 ? lw_sum(s, g[0], count, added, false) : g[0];
+}
+
 const primitive broadcast_primitive = {
     .name = "broadcast",
     .operand_count = 1,
@@ -46,6 +53,8 @@ const primitive broadcast_primitive = {
     .core_rank_of = broadcast_core_rank,
     .shape = broadcast_shape,
     .view = broadcast_view,
+    .jvp = linear_jvp,
+    .transpose = broadcast_transpose,
 };
 
 lw_array *lw_broadcast_to(lw_scope *s, lw_array *x, int rank, const lw_dim *shape) {

@@ -12,12 +12,25 @@ static void where_lower(lw_scope *s, const call *c, region *r) {
     region_map(s, r, OP_WHERE, 3, r->inputs, r->outputs[0]);
 }
 
+static void where_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
+    lw_array *zero = lw_int(s, 0);
+    out[0] = lw_where(s, c->operands[0], t[1] ? t[1] : zero, t[2] ? t[2] : zero);
+}
+
+static void where_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
+    lw_array *zero = lw_int(s, 0);
+    if (is_linear(c->operands[1])) out[1] = lw_where(s, c->operands[0], g[0], zero);
+    if (is_linear(c->operands[2])) out[2] = lw_where(s, c->operands[0], zero, g[0]);
+}
+
 const primitive where_primitive = {
     .name = "where",
     .operand_count = 3,
     .result_count = 1,
     .shape = where_shape,
     .lower = where_lower,
+    .jvp = where_jvp,
+    .transpose = where_transpose,
 };
 
 lw_array *lw_where(lw_scope *s, lw_array *condition, lw_array *x, lw_array *y) {
@@ -29,14 +42,19 @@ lw_array *lw_where(lw_scope *s, lw_array *condition, lw_array *x, lw_array *y) {
     return apply(s, &where_primitive, NULL, operands);
 }
 
-const primitive maximum_primitive = {
-    ELEMENTWISE("maximum", 2, OP_MAXIMUM, KINDS_ORDERED, GIVES_SAME)};
+/* 1 for the operand that was chosen, and a half for each of a tie. */
+static lw_array *choice_slope(lw_scope *s, point at) {
+    lw_array *chosen =
+        lw_astype(s, lw_equal(s, at.along_y ? at.y : at.x, at.result), at.result->dtype);
+    return lw_where(s, lw_equal(s, at.x, at.y), lw_float(s, 0.5), chosen);
+}
+
+const primitive maximum_primitive = {SMOOTH("maximum", 2, OP_MAXIMUM, KINDS_ORDERED, choice_slope)};
 lw_array *lw_maximum(lw_scope *s, lw_array *x, lw_array *y) {
     return binary(s, &maximum_primitive, x, y);
 }
 
-const primitive minimum_primitive = {
-    ELEMENTWISE("minimum", 2, OP_MINIMUM, KINDS_ORDERED, GIVES_SAME)};
+const primitive minimum_primitive = {SMOOTH("minimum", 2, OP_MINIMUM, KINDS_ORDERED, choice_slope)};
 lw_array *lw_minimum(lw_scope *s, lw_array *x, lw_array *y) {
     return binary(s, &minimum_primitive, x, y);
 }

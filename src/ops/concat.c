@@ -45,6 +45,16 @@ static void concat_lower(lw_scope *s, const call *c, region *r) {
     region_add(s, r, joining, r->inputs, r->outputs);
 }
 
+static void concat_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
+    lw_dim start = 0;
+    for (int i = 0; i < c->operand_count; i++) {
+        lw_dim length = core_shape(c, i)[0];
+        if (is_linear(c->operands[i]))
+            out[i] = slice_axis(s, g[0], c->batch_rank, start, length, 1);
+        start = dim_add(s, start, length);
+    }
+}
+
 const primitive concat_primitive = {
     .name = "concat",
     .operand_count = ANY_COUNT,
@@ -53,6 +63,8 @@ const primitive concat_primitive = {
     .core_rank_of = concat_core_rank,
     .shape = concat_shape,
     .lower = concat_lower,
+    .jvp = linear_jvp,
+    .transpose = concat_transpose,
 };
 
 /* The operands in their common dtype, in a list that belongs to the scope; or NULL. */

@@ -24,6 +24,11 @@ static void convert_lower(lw_scope *s, const call *c, region *r) {
     region_convert(s, r, r->inputs[0], r->outputs[0]);
 }
 
+static void convert_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
+    lw_dtype dtype = c->operands[0]->dtype;
+    out[0] = lw_astype(s, dtype_is(dtype, KIND_COMPLEX) ? g[0] : lw_real(s, g[0]), dtype);
+}
+
 const primitive convert_primitive = {
     .name = "convert",
     .operand_count = 1,
@@ -31,6 +36,8 @@ const primitive convert_primitive = {
     .attributes = SCHEMA(convert_attributes, FIELD(convert_attributes, dtype, FIELD_DTYPE)),
     .shape = convert_shape,
     .lower = convert_lower,
+    .jvp = linear_jvp,
+    .transpose = convert_transpose,
 };
 
 static lw_array *convert(lw_scope *s, lw_array *x, lw_dtype dtype) {

@@ -14,6 +14,17 @@ void elementwise_lower(lw_scope *s, const call *c, region *r) {
     region_map(s, r, variant->op, r->input_count, r->inputs, r->outputs[0]);
 }
 
+void chain_rule(lw_scope *s, const call *c, lw_array *const *tangents, lw_array **result_tangents) {
+    const elementwise_variant *variant = c->primitive->variant;
+    for (int i = 0; i < c->operand_count; i++) {
+        point at = {c->operands[0], c->operands[c->operand_count - 1], c->results[0], i == 1};
+        lw_array *slope = tangents[i] ? variant->slope(s, at) : NULL;
+        if (slope)
+            result_tangents[0] =
+                add_tangents(s, result_tangents[0], lw_multiply(s, tangents[i], slope));
+    }
+}
+
 static lw_array *promote_and_apply(lw_scope *s, const primitive *p, lw_array **operands) {
     if (!arrays_check(s, p->name, p->operand_count, operands)) return poison;
     dtype_kinds kinds = ((const elementwise_variant *)p->variant)->kinds;

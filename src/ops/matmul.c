@@ -31,6 +31,47 @@ static void matmul_lower(lw_scope *s, const call *c, region *r) {
                r->inputs, r->outputs);
 }
 
+static void matmul_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
+    lw_array *a = c->operands[0], *b = c->operands[1];
+    out[0] =
+        add_tangents(s, t[0] ? lw_matmul(s, t[0], b) : NULL, t[1] ? lw_matmul(s, a, t[1]) : NULL);
+}
+
+/* Moves the batch axes in `summed` into the rows of the matrices. */
+static lw_array *fold_into_rows(lw_scope *s, lw_array *x, int batch_rank, axis_set summed) {
+    x = insert_axes(s, x, 0, batch_rank + 2 - x->rank);
+    if (!scope_ok(s)) return poison;
+    int order[LW_MAX_RANK], kept = batch_rank - __builtin_popcountll(summed);
+    lw_dim shape[LW_MAX_RANK], rows = x->shape[batch_rank];
+    for (int i = 0, front = 0, back = kept; i < x->rank; i++) {
+        bool stays = i < batch_rank && !axis_set_has(summed, i);
+        if (stays) shape[front] = x->shape[i];
+        if (axis_set_has(summed, i)) rows = dim_multiply(s, rows, x->shape[i]);
+        order[stays ? front++ : back++] = i;
+    }
+    shape[kept] = rows;
+    shape[kept + 1] = x->shape[batch_rank + 1];
+    return lw_reshape(s, lw_permute_dims(s, x, x->rank, order), kept + 2, shape);
+}
+
+/* G B^H, or A^H G. Each is P^T Q, and the axes along which the linear operand is shared join the
+ * rows that are summed over. So weights that a batch shares get one gradient, and never one per
+ * item. */
+static void matmul_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
+    int linear = linear_factor(s, c);
+    const lw_array *x = c->operands[linear];
+    lw_array *other = lw_conj(s, c->operands[1 - linear]);
+    axis_set shared = 0;
+    for (int i = 0, missing = c->batch_rank + 2 - x->rank; i < c->batch_rank; i++)
+        if (c->batch[i] != 1 && (i < missing || x->shape[i - missing] == 1))
+            shared |= (axis_set)1 << i;
+    lw_array *p = linear == 0 ? lw_matrix_transpose(s, g[0]) : other;
+    lw_array *q = linear == 0 ? lw_matrix_transpose(s, other) : g[0];
+    p = fold_into_rows(s, p, c->batch_rank, shared);
+    q = fold_into_rows(s, q, c->batch_rank, shared);
+    out[linear] = lw_reshape(s, lw_matmul(s, lw_matrix_transpose(s, p), q), x->rank, x->shape);
+}
+
 const primitive matmul_primitive = {
     .name = "matmul",
     .operand_count = 2,
@@ -38,6 +79,8 @@ const primitive matmul_primitive = {
     .core_rank = 2,
     .shape = matmul_shape,
     .lower = matmul_lower,
+    .jvp = matmul_jvp,
+    .transpose = matmul_transpose,
 };
 
 static lw_array *product(lw_scope *s, lw_array *a, lw_array *b) {

@@ -2,6 +2,7 @@
 #ifndef LANEWISE_OPS_OPS_H
 #define LANEWISE_OPS_OPS_H
 
+#include "array/list.h"
 #include "graph/primitive.h"
 #include "graph/sizes.h"
 #include "lanewise/creation.h"
@@ -32,5 +33,26 @@ lw_array *slice_axis(lw_scope *s, lw_array *x, int axis, lw_dim start, lw_dim le
 /* `count` new axes of size 1, the first of them at `position`. */
 lw_array *insert_axes(lw_scope *s, lw_array *x, int position, int count);
 lw_array *move_axis(lw_scope *s, lw_array *x, int source, int destination);
+
+/* For derivative rules. */
+
+/* Zeros of the dtype and shape of `like`, which take no memory. */
+lw_array *zeros_view(lw_scope *s, const lw_array *like);
+/* `x`, or those zeros if it is NULL. */
+lw_array *or_zeros(lw_scope *s, lw_array *x, const lw_array *like);
+/* The sum of two tangents, either of which may be NULL. */
+lw_array *add_tangents(lw_scope *s, lw_array *a, lw_array *b);
+/* Sums over the axes along which an array of that shape would broadcast to `x`. */
+lw_array *sum_to_shape(lw_scope *s, lw_array *x, int rank, const lw_dim *shape);
+
+/* The jvp rule of a primitive with one result that is linear in all its operands together. */
+void linear_jvp(lw_scope *s, const call *c, lw_array *const *tangents, lw_array **result_tangents);
+/* And of one whose results do not change when its operands change a little. */
+void constant_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
+                  lw_array **result_tangents);
+
+/* For a product's transpose rule: the operand that it is linear in. It is an error if both are. */
+int linear_factor(lw_scope *s, const call *c);
+void fail_not_linear(lw_scope *s, const primitive *p);
 
 #endif

@@ -34,6 +34,13 @@ static bool permute_view(const call *c, const lw_array *x, lw_array *result) {
     return true;
 }
 
+static void permute_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
+    dim_list order = ((const permute_attributes *)c->attributes)->order;
+    int64_t inverse[LW_MAX_RANK];
+    for (int i = 0; i < order.count; i++) inverse[order.items[i]] = i;
+    out[0] = apply(s, c->primitive, &(permute_attributes){{order.count, inverse}}, g);
+}
+
 const primitive permute_primitive = {
     .name = "permute",
     .operand_count = 1,
@@ -42,6 +49,8 @@ const primitive permute_primitive = {
     .core_rank_of = permute_core_rank,
     .shape = permute_shape,
     .view = permute_view,
+    .jvp = linear_jvp,
+    .transpose = permute_transpose,
 };
 
 /* `order` has every axis, counted from the front. Leading axes that stay become the batch. */

@@ -41,6 +41,57 @@ static void reduce_lower(lw_scope *s, const call *c, region *r) {
     region_add(s, r, reducing, r->inputs, r->outputs);
 }
 
+static int core_axis_count(const call *c) { return reduce_core_rank(c->attributes, 0); }
+
+static lw_array *with_core_axes(lw_scope *s, const call *c, lw_array *reduced) {
+    return insert_axes(s, reduced, c->batch_rank, core_axis_count(c));
+}
+
+static void sum_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
+    const lw_array *x = c->operands[0];
+    lw_array *each = lw_astype(s, with_core_axes(s, c, g[0]), x->dtype);
+    out[0] = lw_broadcast_to(s, each, x->rank, x->shape);
+}
+
+extern const primitive sum_primitive;
+
+/* The mean of the tangents of the elements that tie for the extreme. */
+static void extreme_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
+    lw_array *ties = lw_equal(s, c->operands[0], with_core_axes(s, c, c->results[0]));
+    lw_array *chosen = lw_where(s, ties, t[0], lw_int(s, 0));
+    out[0] = lw_divide(s, apply(s, &sum_primitive, c->attributes, &chosen),
+                       apply(s, &sum_primitive, c->attributes, &ties));
+}
+
+/* The product rule, on halves. Nothing is divided, so it is right at zeros, to any order. */
+static void prod_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
+    lw_dim shape[LW_MAX_RANK + 1], length = shape_size(s, core_axis_count(c), core_shape(c, 0));
+    if (dim_is_symbolic(length))
+        scope_fail(s, LW_ERROR_VALUE, "prod: its derivative needs a known length, not %s",
+                   dim_phrase(length).chars);
+    if (length == 0) return;
+    int axis = c->batch_rank;
+    shape_copy(shape, axis, c->batch);
+    shape[axis] = length;
+    lw_array *x =
+        lw_astype(s, lw_reshape(s, c->operands[0], axis + 1, shape), c->results[0]->dtype);
+    lw_array *dx = lw_astype(s, lw_reshape(s, t[0], axis + 1, shape), x->dtype);
+    for (; length > 1 && scope_ok(s); length -= length / 2) {
+        lw_dim half = length / 2;
+        lw_array *a = slice_axis(s, x, axis, 0, half, 1),
+                 *b = slice_axis(s, x, axis, half, half, 1);
+        lw_array *da = slice_axis(s, dx, axis, 0, half, 1),
+                 *db = slice_axis(s, dx, axis, half, half, 1);
+        lw_array *products[] = {lw_multiply(s, a, b),
+                                slice_axis(s, x, axis, 2 * half, length % 2, 1)};
+        lw_array *tangents[] = {lw_add(s, lw_multiply(s, da, b), lw_multiply(s, db, a)),
+                                slice_axis(s, dx, axis, 2 * half, length % 2, 1)};
+        x = lw_concat(s, 2, products, axis);
+        dx = lw_concat(s, 2, tangents, axis);
+    }
+    out[0] = lw_squeeze(s, dx, 1, &axis);
+}
+
 #define REDUCTION(text, op, kinds, has_identity)                                                   \
     .name = (text), .operand_count = 1, .result_count = 1,                                         \
     .attributes = SCHEMA(reduce_attributes, FIELD(reduce_attributes, core_rank, FIELD_INTEGER),    \
@@ -48,10 +99,13 @@ static void reduce_lower(lw_scope *s, const call *c, region *r) {
     .variant = &(const reduce_variant){op, kinds, has_identity}, .core_rank_of = reduce_core_rank, \
     .shape = reduce_shape, .lower = reduce_lower
 
-const primitive sum_primitive = {REDUCTION("sum", OP_ADD, KINDS_ALL, true)};
-const primitive prod_primitive = {REDUCTION("prod", OP_MULTIPLY, KINDS_ALL, true)};
-const primitive max_primitive = {REDUCTION("max", OP_MAXIMUM, KINDS_ORDERED, false)};
-const primitive min_primitive = {REDUCTION("min", OP_MINIMUM, KINDS_ORDERED, false)};
+const primitive sum_primitive = {REDUCTION("sum", OP_ADD, KINDS_ALL, true), .jvp = linear_jvp,
+                                 .transpose = sum_transpose};
+const primitive prod_primitive = {REDUCTION("prod", OP_MULTIPLY, KINDS_ALL, true), .jvp = prod_jvp};
+const primitive max_primitive = {REDUCTION("max", OP_MAXIMUM, KINDS_ORDERED, false),
+                                 .jvp = extreme_jvp};
+const primitive min_primitive = {REDUCTION("min", OP_MINIMUM, KINDS_ORDERED, false),
+                                 .jvp = extreme_jvp};
 
 /* What the public functions have in common. */
 typedef struct {

@@ -43,6 +43,10 @@ static bool reshape_view(const call *c, const lw_array *x, lw_array *result) {
     return true;
 }
 
+static void reshape_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
+    out[0] = lw_reshape(s, g[0], c->operands[0]->rank, c->operands[0]->shape);
+}
+
 const primitive reshape_primitive = {
     .name = "reshape",
     .operand_count = 1,
@@ -52,6 +56,8 @@ const primitive reshape_primitive = {
     .core_rank_of = reshape_core_rank,
     .shape = reshape_shape,
     .view = reshape_view,
+    .jvp = linear_jvp,
+    .transpose = reshape_transpose,
 };
 
 /* Leading axes that stay as they are become the batch, if the rest have the same size. They need

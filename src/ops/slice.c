@@ -51,6 +51,44 @@ static bool slice_view(const call *c, const lw_array *x, lw_array *result) {
     return true;
 }
 
+static lw_array *zeros_along(lw_scope *s, const lw_array *like, int axis, lw_dim length) {
+    lw_array *shell = array_new(s, like->dtype, like->rank, like->shape);
+    if (scope_ok(s)) shell->shape[axis] = length;
+    return zeros_view(s, shell);
+}
+
+/* `x` with step - 1 zeros after each element along the axis. */
+static lw_array *spread_out(lw_scope *s, lw_array *x, int axis, int64_t step) {
+    if (step == 1 || !scope_ok(s)) return x;
+    lw_dim shape[LW_MAX_RANK];
+    shape_copy(shape, x->rank, x->shape);
+    shape[axis] = dim_multiply(s, shape[axis], step);
+    lw_array *parts[2] = {insert_axes(s, x, axis + 1, 1)};
+    parts[1] = zeros_along(s, parts[0], axis + 1, step - 1);
+    return lw_reshape(s, lw_concat(s, 2, parts, axis + 1), x->rank, shape);
+}
+
+/* The cotangent goes where the elements came from, with zeros around it. A backward slice is a
+ * forward one of the flipped axis. */
+static void slice_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
+    const slice_attributes *slice = c->attributes;
+    int axis = c->batch_rank;
+    bool forward = slice->step > 0;
+    lw_dim size = c->operands[0]->shape[axis];
+    if (slice->length == 0) return;
+    int64_t step = slice->length == 1 ? 1 : forward ? slice->step : -slice->step;
+    lw_dim before = forward ? slice->start : dim_subtract(s, dim_add(s, size, -1), slice->start);
+    lw_dim room = dim_subtract(s, size, before);
+    lw_dim used = dim_min(s, room, dim_multiply(s, slice->length, step));
+    lw_array *parts[] = {zeros_along(s, g[0], axis, before),
+                         slice_axis(s, spread_out(s, g[0], axis, step), axis, 0, used, 1),
+                         zeros_along(s, g[0], axis, dim_subtract(s, room, used))};
+    lw_array *whole = used == size ? parts[1] : lw_concat(s, 3, parts, axis);
+    /* Symbols can hide that the three lengths add up. */
+    whole = lw_reshape(s, whole, c->operands[0]->rank, c->operands[0]->shape);
+    out[0] = forward ? whole : lw_flip(s, whole, 1, &axis);
+}
+
 const primitive slice_primitive = {
     .name = "slice",
     .operand_count = 1,
@@ -62,6 +100,8 @@ const primitive slice_primitive = {
     .core_rank_of = slice_core_rank,
     .shape = slice_shape,
     .view = slice_view,
+    .jvp = linear_jvp,
+    .transpose = slice_transpose,
 };
 
 lw_array *slice_axis(lw_scope *s, lw_array *x, int axis, lw_dim start, lw_dim length,

@@ -1,6 +1,7 @@
 #include "transforms/batching.h"
 
 #include "base/checked.h"
+#include "devices/cpu/cpu.h"
 #include "graph/evaluate.h"
 #include "ops/ops.h"
 
@@ -8,12 +9,10 @@ static int batch_rank_of(const node *n, int operand) {
     return n->operands[operand]->rank - core_rank_of(n->primitive, n->attributes, operand);
 }
 
-/* The one batching rule. The mapped axis becomes the first batch axis of the same primitive. Batch
+/* The mapped axis becomes the first batch axis of the same primitive. Batch
  * axes align from the right, so a batched operand with too few gets axes of size 1 after its first,
  * and an unbatched one is left as it is. */
-static void batch_node(lw_scope *s, const node *n, lw_array **operands, lw_array **results,
-                       void *unused) {
-    (void)unused;
+void batch_by_broadcasting(lw_scope *s, const node *n, lw_array **operands, lw_array **results) {
     int batch_rank = 0;
     for (int i = 0; i < n->operand_count; i++)
         batch_rank = (int)larger(batch_rank, batch_rank_of(n, i));
@@ -25,8 +24,14 @@ static void batch_node(lw_scope *s, const node *n, lw_array **operands, lw_array
     apply_into(s, n->primitive, n->attributes, n->operand_count, operands, results);
 }
 
+static void batch_node(lw_scope *s, const node *n, lw_array **operands, lw_array **results,
+                       void *unused) {
+    (void)unused;
+    (n->primitive->batch ? n->primitive->batch : batch_by_broadcasting)(s, n, operands, results);
+}
+
 void run_batched(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs) {
-    graph_interpret(s, g, inputs, outputs, batch_node, NULL);
+    graph_interpret(s, g, inputs, outputs, batch_node, NULL, true);
 }
 
 /* Chunks */
@@ -53,6 +58,27 @@ static node *postpone_effects(lw_scope *s, graph *g) {
     return postponed;
 }
 
+/* Returns what to keep of one chunk's result. A traced piece is kept for joining, as a copy, since
+ * a view could keep a larger temporary alive. A concrete one goes straight into the whole result,
+ * which the first chunk makes, so that the results are never in memory twice. */
+static lw_array *keep_piece(lw_scope *s, lw_array *piece, lw_array *whole, lw_dim start,
+                            lw_dim size) {
+    if (piece->value) return lw_copy(s, piece);
+    if (start == 0) {
+        whole = array_new(s, piece->dtype, piece->rank, piece->shape);
+        if (scope_ok(s)) whole->shape[0] = size;
+        array_allocate(s, whole);
+    }
+    if (!scope_ok(s) || array_size(piece) == 0) return whole;
+    lw_array part = {.dtype = piece->dtype,
+                     .rank = piece->rank,
+                     .data = whole->data + start * whole->strides[0],
+                     .strides = whole->strides,
+                     .shape = piece->shape};
+    cpu_copy(s, piece, &part);
+    return whole;
+}
+
 void run_in_chunks(lw_scope *s, graph *g, int64_t size, int64_t chunk_size, lw_array *const *inputs,
                    lw_array **outputs) {
     int wanted = g->output_count;
@@ -72,9 +98,10 @@ void run_in_chunks(lw_scope *s, graph *g, int64_t size, int64_t chunk_size, lw_a
             sliced[i] = slice_axis(s, inputs[i], 0, start, smaller(chunk_size, size - start), 1);
         run_batched(s, g, sliced, results);
         for (int i = 0; i < g->output_count; i++) {
-            /* A view could keep a much larger temporary of its chunk alive. */
-            if (is_batched(results[i], g->outputs[i])) results[i] = lw_copy(s, results[i]);
-            pieces[i * chunk_count + chunk] = results[i];
+            lw_array **own = &pieces[i * chunk_count];
+            if (is_batched(results[i], g->outputs[i]))
+                results[i] = keep_piece(s, results[i], own[0], start, size);
+            own[chunk] = results[i];
         }
         lw_scope_rewind(s, mark, results, (size_t)g->output_count);
         scope_poll(s);
@@ -82,7 +109,7 @@ void run_in_chunks(lw_scope *s, graph *g, int64_t size, int64_t chunk_size, lw_a
     if (!scope_ok(s)) return;
 
     for (int i = 0; i < g->output_count; i++) {
-        if (is_batched(results[i], g->outputs[i]))
+        if (is_batched(results[i], g->outputs[i]) && results[i]->value)
             results[i] = lw_concat(s, (int)chunk_count, &pieces[i * chunk_count], 0);
         if (i < wanted) outputs[i] = results[i];
     }

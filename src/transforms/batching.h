@@ -9,6 +9,9 @@ static inline bool is_batched(const lw_array *x, const value *traced) {
     return x->rank > traced->rank;
 }
 
+/* The rule for every primitive that has none of its own. */
+void batch_by_broadcasting(lw_scope *s, const node *n, lw_array **operands, lw_array **results);
+
 void run_batched(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs);
 
 /* The same for `size` items, all of whose inputs are batched, `chunk_size` at a time. It consumes

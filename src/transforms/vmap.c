@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "base/memory.h"
 #include "base/options.h"
 #include "graph/function.h"
 #include "graph/trace.h"
@@ -18,8 +17,9 @@ static bool is_axis(int axis, int rank) { return axis >= -rank && axis < rank; }
 static lw_array *bring_to_front(lw_scope *s, lw_array *x, int index, int axis) {
     if (!is_axis(axis, x->rank))
         scope_fail(s, LW_ERROR_VALUE,
-                   "vmap: input %d, of shape %s, has no axis %d to map; to share it among the "
-                   "items, give None in in_axes",
+                   "vmap: input %d, of shape %s, has no axis %d to map. To share it among the "
+                   "items, pass it by position with None in in_axes; a list of numbers counts as "
+                   "several inputs, so make it an array first",
                    index, array_shape_phrase(x).chars, axis);
     return move_axis(s, x, axis, 0);
 }
@@ -57,7 +57,7 @@ vmap_trace vmap_begin(lw_scope *s, int count, lw_array *const *inputs, const int
     return trace;
 }
 
-static lw_array *repeat_for_batch(lw_scope *s, lw_array *x, lw_dim size) {
+lw_array *repeat_for_batch(lw_scope *s, lw_array *x, lw_dim size) {
     lw_dim shape[LW_MAX_RANK + 1] = {size};
     shape_copy(shape + 1, x->rank, x->shape);
     return lw_broadcast_to(s, x, x->rank + 1, shape);
@@ -98,26 +98,35 @@ void vmap_end(lw_scope *s, vmap_trace trace, int count, lw_array **outputs, cons
                                   axis_at(out_axes, i));
 }
 
+array_list map_leading_axis(lw_scope *s, routine f, array_list inputs, const bool *mapped,
+                            const bool *mapped_outputs) {
+    int *in_axes = scope_allocate(s, inputs.count, sizeof *in_axes);
+    array_list items = list_new(s, inputs.count);
+    for (int i = 0; i < items.count; i++) in_axes[i] = !mapped || mapped[i] ? 0 : LW_UNMAPPED;
+    vmap_trace trace = vmap_begin(s, items.count, inputs.items, in_axes, items.items);
+    array_list outputs = list_copy(s, routine_run(s, f, items));
+    int *out_axes = scope_allocate(s, outputs.count, sizeof *out_axes);
+    for (int i = 0; out_axes && i < outputs.count; i++)
+        out_axes[i] = !mapped_outputs || mapped_outputs[i] ? 0 : LW_UNMAPPED;
+    vmap_end(s, trace, outputs.count, outputs.items, out_axes, 0);
+    return scope_ok(s) ? outputs : empty_list;
+}
+
 /* The C interface */
 
 typedef struct {
-    lw_function *inner;
     int64_t chunk_size;
     int axes[]; /* of the inputs, then of the outputs */
 } mapping;
 
-static void call_mapped(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {
-    const mapping *map = user;
-    lw_function *f = map->inner;
-    lw_array **items = scope_allocate(s, f->input_count, sizeof(lw_array *));
-    vmap_trace trace = vmap_begin(s, f->input_count, in, map->axes, items);
-    lw_call(s, f, f->input_count, items, f->output_count, out);
-    vmap_end(s, trace, f->output_count, out, map->axes + f->input_count, map->chunk_size);
-}
-
-static void free_mapping(void *user) {
-    lw_release(((mapping *)user)->inner);
-    memory_free(user);
+static array_list call_mapped(lw_scope *s, array_list inputs, void *self) {
+    const lw_function *f = self;
+    const mapping *map = f->settings;
+    array_list items = list_new(s, inputs.count);
+    vmap_trace trace = vmap_begin(s, items.count, inputs.items, map->axes, items.items);
+    array_list outputs = list_copy(s, routine_run(s, part_of(f, 0), items));
+    vmap_end(s, trace, outputs.count, outputs.items, map->axes + inputs.count, map->chunk_size);
+    return outputs;
 }
 
 lw_function *lw_vmap(lw_scope *s, lw_function *f, const lw_vmap_options *options) {
@@ -126,13 +135,15 @@ lw_function *lw_vmap(lw_scope *s, lw_function *f, const lw_vmap_options *options
     if (given.chunk_size < 0)
         scope_fail(s, LW_ERROR_VALUE, "vmap: chunk_size cannot be %" PRId64, given.chunk_size);
     if (!function_check(s, "vmap", f)) return poison_function;
-    int64_t axis_count = (int64_t)f->input_count + f->output_count;
-    mapping *map = memory_allocate(s, (int64_t)sizeof *map + axis_count * (int64_t)sizeof(int));
-    if (!map) return poison_function;
-    lw_retain(f);
-    *map = (mapping){f, given.chunk_size};
+    size_t axis_count = (size_t)f->input_count + (size_t)f->output_count;
+    lw_function *mapped =
+        function_derive(s, call_mapped, f->input_count, f->output_count, (function_parts){{f}},
+                        sizeof(mapping) + axis_count * sizeof(int));
+    if (!scope_ok(s)) return poison_function;
+    mapping *map = mapped->settings;
+    map->chunk_size = given.chunk_size;
     for (int i = 0; i < f->input_count; i++) map->axes[i] = axis_at(given.in_axes, i);
     for (int i = 0; i < f->output_count; i++)
         map->axes[f->input_count + i] = axis_at(given.out_axes, i);
-    return lw_function_new(s, call_mapped, f->input_count, f->output_count, map, free_mapping);
+    return mapped;
 }

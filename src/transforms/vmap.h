@@ -3,7 +3,7 @@
 #ifndef LANEWISE_TRANSFORMS_VMAP_H
 #define LANEWISE_TRANSFORMS_VMAP_H
 
-#include "graph/graph.h"
+#include "graph/trace.h"
 #include "lanewise/transforms.h"
 
 typedef struct {
@@ -21,5 +21,13 @@ vmap_trace vmap_begin(lw_scope *s, int count, lw_array *const *inputs, const int
  * all items at once. */
 void vmap_end(lw_scope *s, vmap_trace trace, int count, lw_array **outputs, const int *out_axes,
               int64_t chunk_size);
+
+/* vmap for rules: over the first axis of the marked inputs, of which there must be one. Outputs
+ * that are not marked must be the same for all items. NULL marks all. */
+array_list map_leading_axis(lw_scope *s, routine f, array_list inputs, const bool *mapped,
+                            const bool *mapped_outputs);
+
+/* `x` with a new first axis of that size. */
+lw_array *repeat_for_batch(lw_scope *s, lw_array *x, lw_dim size);
 
 #endif

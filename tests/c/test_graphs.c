@@ -14,11 +14,9 @@ static graph *trace_sum_of_two_lengths(lw_scope *s, bool uses_the_sum) {
     return g;
 }
 
-static lw_array *run_on_lengths(lw_scope *s, const graph *g, lw_dim a, lw_dim b) {
-    lw_array *result;
-    graph_run(s, g, (lw_array *[]){lw_ones(s, LW_FLOAT32, 1, &a), lw_ones(s, LW_FLOAT32, 1, &b)},
-              &result);
-    return result;
+static lw_array *run_on_lengths(lw_scope *s, graph *g, lw_dim a, lw_dim b) {
+    lw_array *inputs[] = {lw_ones(s, LW_FLOAT32, 1, &a), lw_ones(s, LW_FLOAT32, 1, &b)};
+    return first_of(graph_run(s, (array_list){2, inputs}, g));
 }
 
 static void an_open_question_becomes_a_check(lw_scope *s) {
@@ -29,7 +27,7 @@ static void an_open_question_becomes_a_check(lw_scope *s) {
                  "captured %2: bool()\n"
                  "check_sizes %2 {operation=\"add\", a=a, b=b, relation=0, claim=\"a == b\"}\n"
                  "%3: float32(a,) = add %0, %1\n"
-                 "return %3\n") == 0);
+                 "return %3") == 0);
     CHECK(largest_magnitude(s, run_on_lengths(s, g, 4, 4)) == 2);
     run_on_lengths(s, g, 4, 1);
     CHECK_ERROR(s, LW_ERROR_VALUE, "add needs a == b, but that would be 4 == 1");
@@ -73,7 +71,7 @@ static void a_deep_graph_runs_in_steady_memory(lw_scope *s) {
     lw_array *seven = lw_astype(s, lw_int(s, 7), LW_INT32);
     peak_allocations();
     int64_t before = live_allocations();
-    graph_run(s, g, &seven, &result);
+    result = first_of(graph_run(s, (array_list){1, &seven}, g));
     CHECK(peak_allocations() < before + 20);
     CHECK(largest_magnitude(s, result) == 8);
 }

@@ -182,6 +182,7 @@ static const row rows[] = {
     {"size", LW_FLOAT64, .binary = use_size},
     {"slice", LW_FLOAT64, .binary = use_slice},
     {"sqrt", LW_FLOAT64, .unary = lw_sqrt},
+    {"stop_gradient", LW_FLOAT64, .unary = lw_stop_gradient},
     {"subtract", LW_FLOAT64, .binary = lw_subtract},
     {"sum", LW_FLOAT64, .binary = use_sum},
     {"svd", LW_FLOAT64, .binary = use_svd},
@@ -231,7 +232,7 @@ static bool traces_with_a_symbolic_batch(lw_scope *s, const row *r, lw_function 
     for (int i = 0; ok && i < 4; i++) {
         lw_dim shape[] = {(lw_dim[]){0, 1, 2, 37}[i], 3, 3};
         lw_array *inputs[] = {sample(s, r, 3, shape), sample(s, r, 3, shape)}, *result;
-        graph_run(s, g, inputs, &result);
+        result = first_of(graph_run(s, (array_list){2, inputs}, g));
         ok = CHECK(identical(s, result, call_function(s, f, inputs[0], inputs[1])));
     }
     return ok;
@@ -245,7 +246,7 @@ static bool its_vmap_is_a_loop(lw_scope *s, const row *r, lw_function *f) {
     lw_dim shape[] = {3, 5, 3, 3};
     lw_array *inputs[] = {sample(s, r, 4, shape), sample(s, r, 4, shape)}, *result;
     if (!g) return false;
-    graph_run(s, g, inputs, &result);
+    result = first_of(graph_run(s, (array_list){2, inputs}, g));
     bool ok = true;
     for (int i = 0; i < shape[0]; i++) {
         lw_array *alone =

@@ -45,11 +45,10 @@ static void wrong_arguments_are_errors(lw_scope *s) {
     lw_release(NULL);
 }
 
-static void options_may_be_older_or_newer(lw_scope *s) {
-    lw_array *a = lw_eye(s, LW_FLOAT64, 2, 2, 0), *status = NULL;
-    lw_linalg_options older = {offsetof(lw_linalg_options, tolerance), &status, .tolerance = -1};
-    lw_eigvalsh(s, a, &older);
-    CHECK(status && lw_array_dtype(status) == LW_INT32);
+static void options_may_be_newer(lw_scope *s) {
+    lw_array *a = lw_eye(s, LW_FLOAT64, 2, 2, 0);
+    lw_eigvalsh(s, a, &(lw_linalg_options){sizeof(lw_linalg_options *)});
+    CHECK_ERROR(s, LW_ERROR_VALUE, "the options' size is 8");
 
     struct {
         lw_linalg_options known;
@@ -133,7 +132,7 @@ static void large_blocks_are_reused_within_a_bound(lw_scope *s) {
 
 const test tests[] = {TEST(the_first_error_sticks),
                       TEST(wrong_arguments_are_errors),
-                      TEST(options_may_be_older_or_newer),
+                      TEST(options_may_be_newer),
                       TEST(rewinding_bounds_a_loop),
                       TEST(borrowed_memory_is_released_once_and_last),
                       TEST(dlpack_shares_memory),

@@ -1,0 +1,44 @@
+/* Python functions, as the library's transforms call them. */
+#include "binding.h"
+
+static array_list call_python(lw_scope *s, array_list inputs, void *callable) {
+    PyObject *arguments = wrap_list(s, inputs);
+    PyObject *returned =
+        python_ok(s) ? PyObject_CallFunctionObjArgs(callable, arguments, NULL) : NULL;
+    python_ok(s);
+    array_list outputs = to_arrays(s, returned);
+    Py_XDECREF(arguments);
+    Py_XDECREF(returned);
+    return outputs;
+}
+
+routine python_routine(PyObject *callable) { return (routine){call_python, callable}; }
+
+static array_list call_held(lw_scope *s, array_list inputs, void *self) {
+    return call_python(s, inputs, ((const lw_function *)self)->user);
+}
+
+/* Only graphs hold these, and only calls from Python, which have the GIL, drop graphs. */
+static void release_callable(void *callable) { Py_DECREF((PyObject *)callable); }
+
+lw_function *python_function(lw_scope *s, PyObject *callable) {
+    lw_function *f = function_derive(s, call_held, -1, -1, (function_parts){{0}}, 0);
+    if (!scope_ok(s)) return f;
+    f->user = Py_NewRef(callable);
+    f->release = release_callable;
+    return f;
+}
+
+array_list to_optional_arrays(lw_scope *s, PyObject *tuple) {
+    Py_ssize_t count = scope_ok(s) ? PyTuple_Size(tuple) : 0;
+    array_list arrays = python_ok(s) ? list_new(s, count) : empty_list;
+    for (int i = 0; i < arrays.count; i++) {
+        PyObject *item = PyTuple_GetItem(tuple, i);
+        if (item != Py_None) arrays.items[i] = to_array(s, item);
+    }
+    return scope_ok(s) ? arrays : empty_list;
+}
+
+PyObject *wrap_list(lw_scope *s, array_list arrays) {
+    return wrap_arrays(s, arrays.count, arrays.items);
+}

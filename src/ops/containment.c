@@ -8,12 +8,12 @@ static void multiply_nonzero_jvp(lw_scope *s, const call *c, lw_array *const *ta
                                  lw_array **result_tangents) {
     lw_array *by_x = tangents[0] ? multiply_nonzero(s, tangents[0], c->operands[1]) : NULL;
     lw_array *by_y = tangents[1] ? multiply_nonzero(s, c->operands[0], tangents[1]) : NULL;
-    result_tangents[0] = by_x && by_y ? lw_add(s, by_x, by_y) : by_x ? by_x : by_y;
+    result_tangents[0] = add_tangents(s, by_x, by_y);
 }
 
 static void multiply_nonzero_transpose(lw_scope *s, const call *c,
                                        lw_array *const *result_cotangents, lw_array **cotangents) {
-    if (is_linear(c->operands[0]))
+    if (linear_factor(s, c) == 0)
         cotangents[0] = multiply_nonzero(s, result_cotangents[0], lw_conj(s, c->operands[1]));
     else
         cotangents[1] = multiply_nonzero(s, lw_conj(s, c->operands[0]), result_cotangents[0]);

@@ -76,8 +76,9 @@ lw_array *has_results(lw_scope *s, lw_array *status) {
 
 lw_array *decomposition_factors(lw_scope *s, const call *c, const primitive *full,
                                 lw_array **factors) {
-    lw_array *computed[MOST_RESULTS], **results = c->primitive == full ? c->results : computed;
-    if (c->primitive != full) apply_into(s, full, c->attributes, 1, c->operands, computed);
+    lw_array *results[MOST_RESULTS];
+    apply_into(s, full, c->attributes, 1, c->operands, results);
+    for (int i = 0; i < c->primitive->result_count; i++) c->results[i] = results[i];
     for (int i = 1; i < full->result_count; i++) factors[i - 1] = results[i];
     return has_results(s, results[0]);
 }

@@ -24,14 +24,15 @@ void decomposition_lower(lw_scope *s, const call *c, region *r);
     .name = (text), .operand_count = 1, .result_count = 1 + (factor_count),                        \
     .attributes = {sizeof(decomposition_attributes), decomposition_fields},                        \
     .variant = &(const lane_kernel_id){kernel}, .core_rank = 2, .shape = (shape_rule),             \
-    .lower = decomposition_lower, .jvp = (jvp_rule)
+    .lower = decomposition_lower, .jvp = (jvp_rule), .flags = JVP_GIVES_RESULTS
 
 /* These begin a shape rule: they check the operand and the attributes, and declare the status. */
 bool decomposition_begin(lw_scope *s, call *c);
 bool decomposition_begin_square(lw_scope *s, call *c, lw_dim *n);
 
-/* Begins a derivative rule: gets the factors of `full`, the member that has vectors. That is
- * applied now, with no warning, if the call is of one that has only values. Returns has_results. */
+/* Begins a derivative rule, which needs the vectors even if the call does not. Applies `full`, the
+ * member that has them, and takes the call's results from it: the values have the same bits.
+ * Returns has_results. */
 lw_array *decomposition_factors(lw_scope *s, const call *c, const primitive *full,
                                 lw_array **factors);
 

@@ -39,15 +39,14 @@ static void solve_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
     if (tangents[0]) {
         x = lw_where(s, sound_columns, x, lw_int(s, 1));
         lw_array *da_x = lw_matmul(s, tainted(s, solved, 2, tangents[0]), x);
-        change = change ? lw_subtract(s, change, da_x) : lw_negative(s, da_x);
+        change = add_tangents(s, change, lw_negative(s, da_x));
     }
     result_tangents[1] = tainted(s, sound_columns, 0, solve_system(s, a, change).x);
 }
 
 static void solve_transpose(lw_scope *s, const call *c, lw_array *const *result_cotangents,
                             lw_array **cotangents) {
-    if (is_linear(c->operands[0]))
-        scope_fail(s, LW_ERROR_VALUE, "solve: is linear only in its right-hand side");
+    if (is_linear(c->operands[0])) fail_not_linear(s, c->primitive);
     cotangents[1] = solve_system(s, adjoint(s, c->operands[0]), result_cotangents[1]).x;
 }
 

@@ -53,15 +53,20 @@ static PyObject *bind_share_memory(lw_scope *s, PyObject *const *args) {
     return PyBool_FromLong(x->value || y->value || x->owner == y->owner);
 }
 
+static lw_array *concrete(lw_scope *s, lw_array *x, PyObject *operation) {
+    const char *name = scope_ok(s) ? PyUnicode_AsUTF8AndSize(operation, NULL) : NULL;
+    return python_ok(s) && array_check_concrete(s, name, x) ? x : poison;
+}
+
+/* For exporting, which would lose a derivative. */
 static PyObject *bind_require_untraced(lw_scope *s, PyObject *const *args) {
-    const char *operation = PyUnicode_AsUTF8AndSize(args[1], NULL);
-    if (python_ok(s)) array_check_concrete(s, operation, to_array(s, args[0]));
+    concrete(s, to_array(s, args[0]), args[1]);
     return NULL;
 }
 
+/* For looking, which does not. */
 static lw_array *bind_require_values(lw_scope *s, PyObject *const *args) {
-    bind_require_untraced(s, args);
-    return to_array(s, args[0]);
+    return concrete(s, array_known(to_array(s, args[0])), args[1]);
 }
 
 /* Creation */
@@ -94,7 +99,7 @@ static lw_array *bind_linspace(lw_scope *s, PyObject *const *args) {
 
 static PyObject *bind_meshgrid(lw_scope *s, PyObject *const *args) {
     array_list vectors = to_arrays(s, args[0]);
-    lw_array **grids = scope_allocate(s, vectors.count, sizeof(lw_array *));
+    lw_array **grids = list_new(s, vectors.count).items;
     lw_meshgrid(s, vectors.count, vectors.items, to_flag(s, args[1]), grids);
     return wrap_arrays(s, vectors.count, grids);
 }
@@ -152,7 +157,7 @@ static lw_array *bind_matrix_transpose(lw_scope *s, PyObject *const *args) {
 
 static PyObject *bind_broadcast_arrays(lw_scope *s, PyObject *const *args) {
     array_list arrays = to_arrays(s, args[0]);
-    lw_array **results = scope_allocate(s, arrays.count, sizeof(lw_array *));
+    lw_array **results = list_new(s, arrays.count).items;
     lw_broadcast_arrays(s, arrays.count, arrays.items, results);
     return wrap_arrays(s, arrays.count, results);
 }
@@ -172,7 +177,7 @@ static PyObject *bind_unstack(lw_scope *s, PyObject *const *args) {
     lw_dim count = scope_ok(s) ? x->shape[axis] : 0;
     if (count < 0 || count > INT32_MAX)
         scope_fail(s, LW_ERROR_VALUE, "unstack: cannot make %s arrays", dim_phrase(count).chars);
-    lw_array **results = scope_ok(s) ? scope_allocate(s, count, sizeof(lw_array *)) : NULL;
+    lw_array **results = scope_ok(s) ? list_new(s, count).items : NULL;
     lw_unstack(s, x, axis, count, results);
     return wrap_arrays(s, (int)count, results);
 }

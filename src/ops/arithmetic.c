@@ -1,5 +1,6 @@
 /* Arithmetic. */
 #include "ops/elementwise.h"
+#include "ops/unchanged.h"
 
 static void add_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
     (void)c;
@@ -39,7 +40,7 @@ static lw_array *multiply_slope(lw_scope *s, point at) {
 
 static void multiply_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
     int linear = linear_factor(s, c);
-    out[linear] = lw_multiply(s, g[0], lw_conj(s, c->operands[1 - linear]));
+    out[linear] = lw_multiply(s, g[0], conjugate(s, c->operands[1 - linear]));
 }
 
 const primitive multiply_primitive = {SMOOTH("multiply", 2, OP_MULTIPLY, KINDS_ALL, multiply_slope),
@@ -56,7 +57,7 @@ static void divide_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array 
 
 static void divide_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
     if (is_linear(c->operands[1])) fail_not_linear(s, c->primitive);
-    out[0] = lw_divide(s, g[0], lw_conj(s, c->operands[1]));
+    out[0] = lw_divide(s, g[0], conjugate(s, c->operands[1]));
 }
 
 const primitive divide_primitive = {ELEMENTWISE("divide", 2, OP_DIVIDE, KINDS_INEXACT, GIVES_SAME),
@@ -110,5 +111,5 @@ lw_array *lw_reciprocal(lw_scope *s, lw_array *x) {
 lw_array *lw_positive(lw_scope *s, lw_array *x) {
     bool valid =
         array_check(s, "positive", x) && dtype_check(s, "positive", x->dtype, KINDS_NUMBER);
-    return valid ? array_hold(s, x) : poison;
+    return valid ? unchanged(s, x) : poison;
 }

@@ -58,10 +58,3 @@ const primitive minimum_primitive = {SMOOTH("minimum", 2, OP_MINIMUM, KINDS_ORDE
 lw_array *lw_minimum(lw_scope *s, lw_array *x, lw_array *y) {
     return binary(s, &minimum_primitive, x, y);
 }
-
-lw_array *lw_clip(lw_scope *s, lw_array *x, lw_array *low, lw_array *high) {
-    if (!array_check(s, "clip", x) || !dtype_check(s, "clip", x->dtype, KINDS_ORDERED))
-        return poison;
-    lw_array *raised = low ? lw_maximum(s, x, low) : array_hold(s, x);
-    return high ? lw_minimum(s, raised, high) : raised;
-}

@@ -1,5 +1,8 @@
 /* Comparisons and tests. */
+#include <math.h>
+
 #include "ops/elementwise.h"
+#include "ops/literal.h"
 
 /* For integers that no integer dtype holds together: a signed one and a uint64, or a literal beyond
  * its partner's range. Where the signs differ they decide, and elsewhere the bits do. */
@@ -11,10 +14,18 @@ static lw_array *compare_by_sign(lw_scope *s, const primitive *p, lw_array *x, l
                     binary(s, p, x_is_natural, y_is_natural));
 }
 
+/* Beside an exact dtype, a long integer is as good as infinite. */
+static lw_array *comparable(lw_scope *s, lw_array *x, const lw_array *other) {
+    if (!is_long_integer(x) || !dtype_is(other->dtype, KINDS_EXACT)) return x;
+    return lw_float(s, copysign(INFINITY, *(const double *)x->data));
+}
+
 /* Integers are compared exactly, whatever their dtypes. */
 static lw_array *compare(lw_scope *s, const primitive *p, lw_array *x, lw_array *y) {
     lw_array *operands[] = {x, y};
     if (!arrays_check(s, p->name, 2, operands)) return poison;
+    x = operands[0] = comparable(s, x, y);
+    y = operands[1] = comparable(s, y, x);
     lw_dtype dtype = common_dtype(2, operands);
     bool held = dtype_is(dtype, KINDS_INTEGER) && fits_dtype(x, dtype) && fits_dtype(y, dtype);
     bool integers = dtype_is(x->dtype, KINDS_INTEGER) && dtype_is(y->dtype, KINDS_INTEGER);

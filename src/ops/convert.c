@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "devices/cpu/cpu.h"
+#include "ops/literal.h"
 #include "ops/ops.h"
 
 typedef struct {
@@ -72,33 +73,35 @@ lw_dtype common_dtype(int count, lw_array *const *operands) {
     bool any_array = false;
     for (int i = 0; i < count; i++) {
         const lw_array *x = operands[i];
-        lw_dtype *so_far = x->is_literal ? &of_literals : &of_arrays;
-        *so_far = dtype_promote(*so_far, x->dtype);
+        if (x->is_literal)
+            of_literals = promote_literals(of_literals, nominal_dtype(x));
+        else
+            of_arrays = dtype_promote(of_arrays, x->dtype);
         any_array |= !x->is_literal;
     }
     return any_array ? dtype_promote_literal(of_arrays, of_literals) : of_literals;
 }
 
-/* An integer literal is int64, or uint64 if it is too large for that. */
 bool fits_dtype(const lw_array *x, lw_dtype dtype) {
-    if (!x->is_literal || !dtype_is(x->dtype, KINDS_INTEGER) || !dtype_is(dtype, KINDS_INTEGER))
-        return true;
+    if (!x->is_literal || !dtype_is(dtype, KINDS_INTEGER)) return true;
+    if (!dtype_is(x->dtype, KINDS_INTEGER)) return !is_long_integer(x);
     int64_t number = *(const int64_t *)x->data;
-    bool is_signed = dtype_is(dtype, KIND_SIGNED);
-    uint64_t highest = UINT64_MAX >> (64 - 8 * dtype_size(dtype) + is_signed);
-    if (x->dtype == LW_INT64 && number < 0) return is_signed && ~(uint64_t)number <= highest;
-    return (uint64_t)number <= highest;
+    if (x->dtype == LW_INT64 && number < 0) return number >= lowest_integer(dtype);
+    return (uint64_t)number <= highest_integer(dtype);
 }
 
 lw_array *promote(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtype) {
     if (x->dtype == dtype) return x;
     if (!fits_dtype(x, dtype)) {
         phrase number = {0};
-        if (x->dtype == LW_INT64)
+        if (is_long_integer(x))
+            phrase_append(&number, "%g", *(const double *)x->data);
+        else if (x->dtype == LW_INT64)
             phrase_append(&number, "%" PRId64, *(const int64_t *)x->data);
         else
             phrase_append(&number, "%" PRIu64, *(const uint64_t *)x->data);
-        scope_fail(s, LW_ERROR_VALUE, "%s: %s does not fit in %s; use a wider dtype", operation,
+        scope_fail(s, LW_ERROR_VALUE,
+                   "%s: %s does not fit in %s; use a wider dtype to avoid overflow", operation,
                    number.chars, lw_dtype_name(dtype));
     }
     return lw_astype(s, x, dtype);

@@ -1,6 +1,6 @@
 /* Sums of products over chosen axes, as matrix products. */
 #include "lanewise/contractions.h"
-#include "ops/ops.h"
+#include "ops/unchanged.h"
 
 /* Beyond this, a pairwise sum is faster than a product with one row and one column. */
 enum { LONG_VECTOR = 256 };
@@ -63,8 +63,7 @@ lw_array *lw_vecdot(lw_scope *s, lw_array *a, lw_array *b, int axis) {
     int a_axis = axis_resolve(s, "vecdot", axis, a->rank);
     int b_axis = axis_resolve(s, "vecdot", axis, b->rank);
     if (!require_pair(s, "vecdot", a, a_axis, b, b_axis)) return poison;
-    if (dtype_is(a->dtype, KIND_COMPLEX)) a = lw_conj(s, a);
-    a = move_axis(s, a, a_axis, a->rank - 1);
+    a = move_axis(s, conjugate(s, a), a_axis, a->rank - 1);
     b = move_axis(s, b, b_axis, b->rank - 1);
     if (!scope_ok(s)) return poison;
 

@@ -11,7 +11,7 @@ bool is_long_integer(const lw_array *x);
 
 /* The dtype that promotion sees. */
 static inline lw_dtype nominal_dtype(const lw_array *x) {
-    return x->is_literal && is_long_integer(x) ? LW_INT64 : x->dtype;
+    return is_long_integer(x) ? LW_INT64 : x->dtype;
 }
 
 /* dtype_promote for two literals, where integers stay integers. */

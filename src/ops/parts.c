@@ -1,5 +1,6 @@
 /* Magnitudes, signs, and the parts of complex numbers. */
 #include "ops/elementwise.h"
+#include "ops/unchanged.h"
 
 /* The part of a step that lies along a direction of unit length. */
 static lw_array *component_along(lw_scope *s, lw_array *step, lw_array *direction) {
@@ -46,11 +47,6 @@ lw_array *lw_hypot(lw_scope *s, lw_array *x, lw_array *y) {
     return binary(s, &hypot_primitive, x, y);
 }
 
-static lw_array *unless_real(lw_scope *s, const primitive *p, lw_array *x) {
-    if (!array_check(s, p->name, x)) return poison;
-    return dtype_is(x->dtype, KIND_COMPLEX) ? unary(s, p, x) : array_hold(s, x);
-}
-
 static void conj_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
     (void)c;
     out[0] = lw_conj(s, g[0]);
@@ -58,7 +54,10 @@ static void conj_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_ar
 
 const primitive conj_primitive = {ELEMENTWISE("conj", 1, OP_CONJ, KIND_COMPLEX, GIVES_SAME),
                                   .jvp = linear_jvp, .transpose = conj_transpose};
-lw_array *lw_conj(lw_scope *s, lw_array *x) { return unless_real(s, &conj_primitive, x); }
+lw_array *lw_conj(lw_scope *s, lw_array *x) {
+    if (!array_check(s, "conj", x)) return poison;
+    return dtype_is(x->dtype, KIND_COMPLEX) ? unary(s, &conj_primitive, x) : unchanged(s, x);
+}
 
 static void real_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
     out[0] = lw_astype(s, g[0], c->operands[0]->dtype);
@@ -66,7 +65,10 @@ static void real_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_ar
 
 const primitive real_primitive = {ELEMENTWISE("real", 1, OP_REAL, KIND_COMPLEX, GIVES_REAL_PART),
                                   .jvp = linear_jvp, .transpose = real_transpose};
-lw_array *lw_real(lw_scope *s, lw_array *x) { return unless_real(s, &real_primitive, x); }
+lw_array *lw_real(lw_scope *s, lw_array *x) {
+    if (!array_check(s, "real", x)) return poison;
+    return dtype_is(x->dtype, KIND_COMPLEX) ? unary(s, &real_primitive, x) : array_hold(s, x);
+}
 
 static void imag_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
     (void)c;

@@ -1,5 +1,6 @@
 /* Whole numbers, and the neighbours of floats. */
 #include "ops/elementwise.h"
+#include "ops/unchanged.h"
 
 const primitive floor_divide_primitive = {
     ELEMENTWISE("floor_divide", 2, OP_FLOOR_DIVIDE, KINDS_REAL, GIVES_SAME), .jvp = constant_jvp};
@@ -25,7 +26,7 @@ lw_array *lw_nextafter(lw_scope *s, lw_array *x, lw_array *y) {
 
 static lw_array *to_whole(lw_scope *s, const primitive *p, lw_array *x) {
     if (!array_check(s, p->name, x)) return poison;
-    return dtype_is(x->dtype, KINDS_EXACT) ? array_hold(s, x) : unary(s, p, x);
+    return dtype_is(x->dtype, KINDS_EXACT) ? unchanged(s, x) : unary(s, p, x);
 }
 
 const primitive floor_primitive = {ELEMENTWISE("floor", 1, OP_FLOOR, KIND_FLOAT, GIVES_SAME),

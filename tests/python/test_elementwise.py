@@ -1,6 +1,7 @@
 """Elementwise functions, promotion and conversion, against NumPy."""
 
 import itertools
+import math
 import operator
 
 import numpy as np
@@ -259,3 +260,45 @@ def test_clip():
     assert_same(lw.clip(x, 0, 1), np.clip(x, 0, 1))
     assert_same(lw.clip(x, max=1), np.minimum(x, 1))
     assert_same(lw.clip(x), x)
+
+
+@pytest.mark.parametrize("dtype", ["bool", *INTEGERS])
+def test_clip_keeps_an_exact_dtype(dtype):
+    ends = (0, 1) if dtype == "bool" else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+    x = np.array([*ends, 0, 1, min(5, ends[1])], dtype)
+    numbers = [-(10**20), -(2**63), -300, -1, 0, 2, 300, 2**64 - 1, 10**20, -2.5, 0.5, 1e300]
+    for bound in [*numbers, np.int16(-300), np.uint64(2**63), np.float16(2.5), np.True_]:
+        exact = bound.item() if isinstance(bound, np.generic) else bound
+        low, high = (min(max(f(exact), ends[0]), ends[1]) for f in (math.ceil, math.floor))
+        assert_same(lw.clip(x, bound), np.array([max(v, low) for v in x.tolist()], dtype))
+        assert_same(lw.clip(x, max=bound), np.array([min(v, high) for v in x.tolist()], dtype))
+    assert_same(lw.clip(x, lw.nan, lw.nan), x)
+
+
+def test_clip_keeps_a_floating_dtype():
+    assert_same(lw.clip(np.float32([-1, 3]), np.zeros(2), np.int64(2)), np.float32([0, 2]))
+
+
+def test_integers_beyond_64_bits_join_floats_and_compare_exactly():
+    assert_same(np.float32(10**20), lw.ones((), dtype=lw.float32) * 10**20)
+    assert_same(lw.asarray([5]) / 10**20, [5e-20])
+    assert_same(lw.asarray([0.5, 10**20]), [0.5, 1e20])
+    assert_same(lw.full(1, 2**70, dtype=lw.float64), [2.0**70])
+    assert lw.asarray(2**64 - 1) < 2**64
+    assert lw.less(-(2**63) - 1, lw.asarray(-(2**63)))
+
+
+def test_a_result_that_changes_nothing_does_not_show_later_writes():
+    x = np.arange(3)
+    results = [f(x) for f in (lw.floor, lw.ceil, lw.round, lw.trunc, lw.positive, lw.conj, lw.clip)]
+    results += [lw.tile(x, 1), lw.roll(x, 3), lw.diff(x, n=0), *lw.meshgrid(x)]
+    x += 1
+    for result in results:
+        assert result.tolist() == [0, 1, 2]
+
+
+def test_signs_of_zeros_that_the_standard_fixes(isa):
+    assert not np.signbit(np.asarray(lw.sign([-0.0, 0.0]))).any()
+    assert not np.signbit(complex(lw.expm1(complex(-0.0, 0))).real)
+    limits = np.asarray(lw.tanh([complex(lw.inf, 2), complex(-lw.inf, -2)]))
+    assert (limits.tolist(), np.signbit(limits.imag).tolist()) == ([1, -1], [False, True])

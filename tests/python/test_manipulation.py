@@ -124,6 +124,12 @@ def test_linspace(count, endpoint):
         assert float(lw.linspace(0.1, -0.7, count)[-1]) == -0.7
 
 
+def test_arange_beyond_int64():
+    assert_same(lw.arange(2**63, 2**63 + 2), np.array([2**63, 2**63 + 1], np.uint64))
+    assert_same(lw.arange(2**64 - 1, 2**64 - 3, -1), np.array([2**64 - 1, 2**64 - 2], np.uint64))
+    assert_same(lw.arange(0, 10**20, 5 * 10**19, dtype=lw.float64), [0, 5e19])
+
+
 def test_linspace_rounds_integers_down():
     assert_same(lw.linspace(-3, 2, 4, dtype=lw.int32), np.linspace(-3, 2, 4, dtype=np.int32))
 

@@ -132,3 +132,20 @@ def test_printing_is_numpys(rng, shape):
         x = random_array(rng, shape, name)
         assert repr(lw.asarray(x)) == repr(x).replace("array", "Array")
         assert str(lw.asarray(x)) == str(x)
+
+
+def test_values_can_be_seen_but_not_exported_under_grad():
+    def f(x):
+        assert (repr(x), str(x), float(x)) == ("Array(3., dtype=float64)", "3.0", 3)
+        for export in [np.asarray, np.from_dlpack, pickle.dumps]:
+            with pytest.raises(TypeError, match="is being traced"):
+                export(x)
+        return copy.deepcopy(x) * x.to_device("cpu") if x > 0 else x
+
+    assert lw.grad(f)(3.0) == 6
+
+
+def test_a_mapped_array_prints_its_shape():
+    printed = []
+    lw.vmap(lambda x: printed.append(str(x)) or x)(lw.ones((2, 3)))
+    assert printed == ["Array(traced, shape=(3,), dtype=float64)"]

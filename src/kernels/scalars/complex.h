@@ -57,6 +57,7 @@ static inline scalar scalar_log10(scalar z) { return divide_parts(log(z), (real)
 /* Near zero, Re(e^z - 1) = expm1(x) cos y - 2 sin^2(y / 2) avoids the cancellation. */
 static inline scalar scalar_expm1(scalar z) {
     if (!(fabs(z) < 1)) return exp(z) - 1;
+    if (z == 0) return make_complex(0, cimag(z));
     real x = creal(z), y = cimag(z), half_sine = sin(y / 2);
     return make_complex(expm1(x) * cos(y) - 2 * half_sine * half_sine, exp(x) * sin(y));
 }
@@ -66,6 +67,12 @@ static inline scalar scalar_log1p(scalar z) {
     real x = creal(z), y = cimag(z);
     if (!(2 * fabs(z) < 1)) return log(make_complex(1 + x, y));
     return make_complex(log1p(x * (2 + x) + y * y) / 2, atan2(y, 1 + x));
+}
+
+/* At infinity the imaginary zero keeps its sign, where C gives it that of sin 2y. */
+static inline scalar scalar_tanh(scalar z) {
+    if (!is_infinite(creal(z))) return tanh(z);
+    return make_complex(copysign((real)1, creal(z)), copysign((real)0, cimag(z)));
 }
 
 /* Small whole powers are multiplied out, which is faster and keeps (1 + i)^2 exactly 2i. */
@@ -90,6 +97,7 @@ static inline scalar scalar_multiply_nonzero(scalar x, scalar y) {
     X(OP_LOG1P, scalar, scalar_log1p)                                                              \
     X(OP_LOG2, scalar, scalar_log2)                                                                \
     X(OP_LOG10, scalar, scalar_log10)                                                              \
+    X(OP_TANH, scalar, scalar_tanh)                                                                \
     X(OP_REAL, real, creal)                                                                        \
     X(OP_IMAG, real, cimag)                                                                        \
     X(OP_CONJ, scalar, conj)                                                                       \

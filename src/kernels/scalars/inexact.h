@@ -31,7 +31,6 @@ static inline bool is_infinite(real x) { return fabs(x) == (real)INFINITY; }
     X(OP_ATAN, scalar, atan)                                                                       \
     X(OP_SINH, scalar, sinh)                                                                       \
     X(OP_COSH, scalar, cosh)                                                                       \
-    X(OP_TANH, scalar, tanh)                                                                       \
     X(OP_ASINH, scalar, asinh)                                                                     \
     X(OP_ACOSH, scalar, acosh)                                                                     \
     X(OP_ATANH, scalar, atanh)                                                                     \

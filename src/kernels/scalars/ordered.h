@@ -20,7 +20,7 @@ static inline scalar scalar_minimum(scalar x, scalar y) {
 }
 
 static inline scalar scalar_sign(scalar x) {
-    return x > 0 ? 1 : scalar_less(x, 0) ? (scalar)-1 : x;
+    return scalar_isnan(x) ? x : (scalar)((x > 0) - scalar_less(x, 0));
 }
 
 #define ORDERED_BINARY_OPS(X)                                                                      \

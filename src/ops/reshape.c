@@ -137,6 +137,12 @@ lw_array *lw_expand_dims(lw_scope *s, lw_array *x, int axis_count, const int *ax
         !rank_check(s, "expand_dims", (int64_t)x->rank + axis_count))
         return poison;
     int rank = x->rank + axis_count;
+    /* The Array API standard makes this one an error of indexing. */
+    for (int i = 0; axes && i < axis_count; i++)
+        if (axes[i] < -rank || axes[i] >= rank)
+            scope_fail(s, LW_ERROR_INDEX,
+                       "expand_dims: axis %d is out of range for a result of rank %d", axes[i],
+                       rank);
     return with_unit_axes(s, x, rank, axes_resolve(s, "expand_dims", axis_count, axes, rank));
 }
 

@@ -47,7 +47,7 @@ CASES = [
     ("lw.sum(x, axis=1.0)", TypeError, "float"),
     ("lw.permute_dims(x, (0,))", ValueError, "shape (2, 3) needs 2 axes"),
     ("lw.moveaxis(x, (0, 1), 0)", ValueError, "2 sources, but 1 destinations"),
-    ("lw.expand_dims(x, 3)", ValueError, "axis 3 is out of range"),
+    ("lw.expand_dims(x, 3)", IndexError, "axis 3 is out of range"),
     ("lw.stack([x], axis=-4)", ValueError, "stack: axis -4"),
     ("x[2]", IndexError, "index 2 is out of range for axis 0, of size 2"),
     ("x[0, -4]", IndexError, "index -4 is out of range for axis 1, of size 3"),

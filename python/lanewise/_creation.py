@@ -80,8 +80,8 @@ def astype(
 ) -> Array:
     """`x` in another dtype. Floats become integers toward zero, and saturate."""
     check_device("astype", device)
-    x = asarray(x)
-    return asarray(x, dtype=dtype, copy=True if copy and x.dtype == dtype else None)
+    result = asarray(x, dtype=_dtypes.resolve(dtype))
+    return _core.copy(result) if copy and (result is x or _core.is_borrowed(result)) else result
 
 
 def dtype_of(x: ArrayLike | DTypeLike) -> DType:

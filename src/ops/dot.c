@@ -63,10 +63,17 @@ lw_array *lw_vecdot(lw_scope *s, lw_array *a, lw_array *b, int axis) {
     int a_axis = axis_resolve(s, "vecdot", axis, a->rank);
     int b_axis = axis_resolve(s, "vecdot", axis, b->rank);
     if (!require_pair(s, "vecdot", a, a_axis, b, b_axis)) return poison;
-    a = move_axis(s, conjugate(s, a), a_axis, a->rank - 1);
+    a = conjugate(s, a);
+    if (!scope_ok(s)) return poison;
+    if (shape_equal(a->rank, a->shape, b->rank, b->shape) && a->shape[a_axis] > LONG_VECTOR) {
+        lw_dtype dtype = common_dtype(2, operands);
+        lw_array *terms = lw_multiply(s, lw_astype(s, a, dtype_computed(dtype)), b);
+        return lw_astype(s, lw_sum(s, terms, 1, &axis, false), dtype);
+    }
+
+    a = move_axis(s, a, a_axis, a->rank - 1);
     b = move_axis(s, b, b_axis, b->rank - 1);
     if (!scope_ok(s)) return poison;
-
     lw_dim batch[LW_MAX_RANK];
     int batch_rank = a->rank - 1;
     shape_copy(batch, batch_rank, a->shape);
@@ -74,12 +81,6 @@ lw_array *lw_vecdot(lw_scope *s, lw_array *a, lw_array *b, int axis) {
         scope_fail(s, LW_ERROR_VALUE,
                    "vecdot: apart from axis %d, shapes %s and %s do not broadcast", axis,
                    array_shape_phrase(operands[0]).chars, array_shape_phrase(operands[1]).chars);
-
-    if (shape_equal(a->rank, a->shape, b->rank, b->shape) && a->shape[a->rank - 1] > LONG_VECTOR) {
-        lw_dtype dtype = common_dtype(2, operands);
-        lw_array *terms = lw_multiply(s, lw_astype(s, a, dtype_computed(dtype)), b);
-        return lw_astype(s, lw_sum(s, terms, 1, (int[]){-1}, false), dtype);
-    }
     lw_array *rows = insert_axes(s, a, a->rank - 1, 1), *columns = insert_axes(s, b, b->rank, 1);
     return lw_squeeze(s, lw_matmul(s, rows, columns), 2, (int[]){-2, -1});
 }

@@ -78,7 +78,7 @@ lw_array *lw_diff(lw_scope *s, lw_array *x, int axis, int64_t order, lw_array *b
     for (int64_t i = 0; i < order && scope_ok(s) && x->shape[axis] != 0; i++) {
         lw_dim length = dim_max(s, dim_add(s, x->shape[axis], -1), 0);
         lw_array *earlier = slice_axis(s, x, axis, 0, length, 1);
-        lw_array *later = slice_axis(s, x, axis, 1, length, 1);
+        lw_array *later = slice_axis(s, x, axis, dim_min(s, x->shape[axis], 1), length, 1);
         x = (x->dtype == LW_BOOL ? lw_not_equal : lw_subtract)(s, later, earlier);
         lw_scope_rewind(s, mark, &x, 1);
     }

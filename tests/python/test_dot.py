@@ -52,3 +52,11 @@ def test_vmap_agrees_with_a_loop(rng, in_axes):
         given = [x[0] if axis is None else x for x, axis in zip(batches, in_axes, strict=True)]
         items = zip(*(np.broadcast_to(x, (5, 2, 3)) for x in given), strict=True)
         assert_same(lw.vmap(f, in_axes)(*given), np.stack([f(a, b) for a, b in items]))
+
+
+@pytest.mark.parametrize("length", [3, 300])
+def test_gradients(rng, length):
+    a, b = (random_array(rng, (2, length), "float64") for _ in range(2))
+    for f in [lw.tensordot, lambda x, y: lw.sum(lw.vecdot(x, y))]:
+        for gradient, expected in zip(lw.grad(f, argnums=(0, 1))(a, b), (b, a), strict=True):
+            assert_same(gradient, expected)

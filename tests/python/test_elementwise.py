@@ -284,6 +284,7 @@ def test_integers_beyond_64_bits_join_floats_and_compare_exactly():
     assert_same(lw.asarray([5]) / 10**20, [5e-20])
     assert_same(lw.asarray([0.5, 10**20]), [0.5, 1e20])
     assert_same(lw.full(1, 2**70, dtype=lw.float64), [2.0**70])
+    assert_same(lw.astype(2**70, lw.float32), np.float32(2.0**70))
     assert lw.asarray(2**64 - 1) < 2**64
     assert lw.less(-(2**63) - 1, lw.asarray(-(2**63)))
 
@@ -292,6 +293,7 @@ def test_a_result_that_changes_nothing_does_not_show_later_writes():
     x = np.arange(3)
     results = [f(x) for f in (lw.floor, lw.ceil, lw.round, lw.trunc, lw.positive, lw.conj, lw.clip)]
     results += [lw.tile(x, 1), lw.roll(x, 3), lw.diff(x, n=0), *lw.meshgrid(x)]
+    results += [lw.astype(x, x.dtype)]
     x += 1
     for result in results:
         assert result.tolist() == [0, 1, 2]

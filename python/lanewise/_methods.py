@@ -55,7 +55,7 @@ class _Methods:
     imag = property(_core.imag, doc="The imaginary part.")
 
     astype = _creation.astype
-    __reduce__ = _pickling.reduce  # type: ignore[assignment]
+    __reduce__ = _pickling.reduce
 
     def __copy__(self: Any) -> Array:
         return _core.copy(self)
@@ -141,7 +141,8 @@ class _Methods:
         hides_shape = self.size > options["threshold"] or (self.size == 0 and self.ndim > 1)
         facts = f"shape={self.shape}, " * hides_shape + f"dtype={self.dtype})"
         fits = len(text.rpartition("\n")[2]) + 1 + len(facts) <= options["linewidth"]
-        return text + (" " if fits else "\n      ") + facts
+        gap = " " if fits else "\n      "
+        return f"{text}{gap}{facts}"
 
     def __str__(self: Any) -> str:
         values = _printable(self)

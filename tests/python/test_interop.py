@@ -123,6 +123,11 @@ def test_calls_leak_no_references():
     lw.vmap(lambda a: lw.linalg.svd(a + x[0]))(x)
     with pytest.raises(ValueError, match="broadcast"):
         lw.vmap(lambda a: lw.add(a + x, [1, 2]))(x)
+    lw.asarray([[x, x], (x, x)])
+    for ragged in [[x, [1, x]], [[x], "text"]]:
+        with pytest.raises((ValueError, TypeError), match=r"ragged|str"):
+            lw.asarray(ragged)
+    del ragged
     gc.collect()
     assert sys.getrefcount(x) == before
 

@@ -1,5 +1,5 @@
 /* The Array type: its attributes and operators. lanewise._methods adds the methods. */
-#include "binding.h"
+#include "subscript.h"
 
 PyTypeObject *array_type;
 static PyObject *dtype_objects; /* a tuple, by lw_dtype */
@@ -65,11 +65,10 @@ static PyGetSetDef attributes[] = {{"shape", get_shape, NULL, "The size of each 
 static PyObject *unary_operator(lw_array *(*f)(lw_scope *, lw_array *), PyObject *x) {
     lw_scope s;
     open_scope(&s);
-    return close_with_array(&s, f(&s, array_of(x)));
+    return close_with_array(&s, f(&s, to_array(&s, x)));
 }
 
-static PyObject *binary_operator(lw_array *(*f)(lw_scope *, lw_array *, lw_array *), PyObject *x,
-                                 PyObject *y) {
+static PyObject *binary_operator(binary_function f, PyObject *x, PyObject *y) {
     if (!is_array_like(x) || !is_array_like(y)) Py_RETURN_NOTIMPLEMENTED;
     lw_scope s;
     open_scope(&s);
@@ -80,26 +79,31 @@ static PyObject *binary_operator(lw_array *(*f)(lw_scope *, lw_array *, lw_array
     X(negative, negative) X(positive, positive) X(absolute, abs) X(invert, bitwise_invert)
 
 #define BINARY_OPERATORS(X)                                                                        \
-    X(add, add)                                                                                    \
-    X(subtract, subtract)                                                                          \
-    X(multiply, multiply)                                                                          \
-    X(true_divide, divide)                                                                         \
-    X(floor_divide, floor_divide)                                                                  \
-    X(remainder, remainder)                                                                        \
-    X(matrix_multiply, matmul)                                                                     \
-    X(and, bitwise_and)                                                                            \
-    X(or, bitwise_or)                                                                              \
-    X(xor, bitwise_xor)                                                                            \
-    X(lshift, bitwise_left_shift)                                                                  \
-    X(rshift, bitwise_right_shift)
+    X(add, add, "+=")                                                                              \
+    X(subtract, subtract, "-=")                                                                    \
+    X(multiply, multiply, "*=")                                                                    \
+    X(true_divide, divide, "/=")                                                                   \
+    X(floor_divide, floor_divide, "//=")                                                           \
+    X(remainder, remainder, "%=")                                                                  \
+    X(matrix_multiply, matmul, "@=")                                                               \
+    X(and, bitwise_and, "&=")                                                                      \
+    X(or, bitwise_or, "|=")                                                                        \
+    X(xor, bitwise_xor, "^=")                                                                      \
+    X(lshift, bitwise_left_shift, "<<=")                                                           \
+    X(rshift, bitwise_right_shift, ">>=")
 
 #define DEFINE_UNARY(slot, f)                                                                      \
     static PyObject *operator_##slot(PyObject *x) { return unary_operator(lw_##f, x); }
-#define DEFINE_BINARY(slot, f)                                                                     \
+#define DEFINE_BINARY(slot, f, symbol)                                                             \
     static PyObject *operator_##slot(PyObject *x, PyObject *y) {                                   \
         return binary_operator(lw_##f, x, y);                                                      \
+    }                                                                                              \
+    static PyObject *assign_##slot(PyObject *x, PyObject *y) {                                     \
+        return array_assign_operation(symbol, lw_##f, x, y);                                       \
     }
-#define OPERATOR_SLOT(slot, f) {Py_nb_##slot, operator_##slot},
+#define UNARY_SLOT(slot, f) {Py_nb_##slot, operator_##slot},
+#define BINARY_SLOTS(slot, f, symbol)                                                              \
+    {Py_nb_##slot, operator_##slot}, {Py_nb_inplace_##slot, assign_##slot},
 
 UNARY_OPERATORS(DEFINE_UNARY)
 BINARY_OPERATORS(DEFINE_BINARY)
@@ -109,8 +113,13 @@ static PyObject *operator_power(PyObject *x, PyObject *y, PyObject *modulus) {
     return binary_operator(lw_pow, x, y);
 }
 
+static PyObject *assign_power(PyObject *x, PyObject *y, PyObject *modulus) {
+    if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
+    return array_assign_operation("**=", lw_pow, x, y);
+}
+
 static PyObject *compare(PyObject *x, PyObject *y, int relation) {
-    static lw_array *(*const functions[])(lw_scope *, lw_array *, lw_array *) = {
+    static const binary_function functions[] = {
         [Py_LT] = lw_less,      [Py_LE] = lw_less_equal, [Py_EQ] = lw_equal,
         [Py_NE] = lw_not_equal, [Py_GT] = lw_greater,    [Py_GE] = lw_greater_equal};
     return binary_operator(functions[relation], x, y);
@@ -122,10 +131,12 @@ static PyType_Slot slots[] = {
     {Py_tp_getset, attributes},
     {Py_tp_richcompare, compare},
     {Py_mp_subscript, array_subscript},
+    {Py_mp_ass_subscript, array_assign_subscript},
     {Py_bf_getbuffer, export_buffer},
     {Py_bf_releasebuffer, release_exported_buffer},
     {Py_nb_power, operator_power},
-    UNARY_OPERATORS(OPERATOR_SLOT) BINARY_OPERATORS(OPERATOR_SLOT){0}};
+    {Py_nb_inplace_power, assign_power},
+    UNARY_OPERATORS(UNARY_SLOT) BINARY_OPERATORS(BINARY_SLOTS){0}};
 
 bool array_type_init(PyObject *module) {
     static PyType_Spec spec = {"lanewise.Array", sizeof(array_object), 0,

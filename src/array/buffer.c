@@ -6,18 +6,43 @@
 /* Up to this size, the elements share one allocation with their header. */
 enum { LARGEST_INLINE = 512 };
 
-typedef struct {
+typedef struct buffer {
     object header;
     block memory;
     void (*release)(void *user);
     void *user;
+    struct buffer *next_waiting;
     bool is_borrowed;
     max_align_t inline_data[];
 } buffer;
 
+/* A foreign release may drop the last reference to another borrowed buffer, and so on without
+ * limit. Those wait here for the outermost release on the thread, so that the stack does not grow.
+ */
+static _Thread_local struct {
+    bool is_active;
+    buffer *waiting;
+} releasing;
+
+static void release_in_turn(buffer *b) {
+    b->next_waiting = releasing.waiting;
+    releasing.waiting = b;
+    if (releasing.is_active) return;
+    releasing.is_active = true;
+    while ((b = releasing.waiting)) {
+        releasing.waiting = b->next_waiting;
+        b->release(b->user);
+        memory_free(b);
+    }
+    releasing.is_active = false;
+}
+
 static void destroy(object *self) {
     buffer *b = (buffer *)self;
-    if (b->release) b->release(b->user);
+    if (b->release) {
+        release_in_turn(b);
+        return;
+    }
     if (b->memory.allocation) block_free(b->memory);
     memory_free(b);
 }

@@ -79,7 +79,11 @@ SOURCES(DEFINE_CONVERSION)
 #    include "kernels/vector_functions.h"
 #endif
 #ifdef HAS_PRODUCTS
+#    include "kernels/accumulation.h"
 #    include "kernels/block_product.h"
+#endif
+#ifndef IS_COMPLEX
+#    include "kernels/ordering.h"
 #endif
 
 #if defined(IS_REAL_FLOAT) && (defined(ISA_AVX2) || defined(ISA_AVX512))
@@ -99,6 +103,15 @@ const loop_table LOOP_TABLE = {
     .product_rows = BLOCK_ROWS,
     .product_columns = BLOCK_COLUMNS,
     .product = multiply_block,
+    .running_sum = running_sum,
+    .running_product = running_product,
+    .recurrence = recurrence,
+    .add_at = add_at,
+#endif
+#ifndef IS_COMPLEX
+    .keys = make_keys,
+    .find_largest = find_largest,
+    .search = search,
 #endif
 #ifdef HAS_DIRECT_PRODUCT
     .direct_product = multiply_directly,

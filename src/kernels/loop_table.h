@@ -5,6 +5,8 @@
 #include "array/dtype.h"
 #include "kernels/scalar_op.h"
 
+#define NO_OFFSET INT64_MIN
+
 /* The result may be one of the operands, but must not overlap one in any other way. */
 typedef void (*map_loop)(void *result, void *const *operands, int64_t count);
 
@@ -28,6 +30,24 @@ typedef struct {
     int64_t a_item, a_row, a_column, b_item, b_row;
 } product_run;
 
+/* Rows of `width` adjacent elements, `pitch` elements apart. Each row of the result is made from
+ * the one before it, which exists, and the same row of `x`, which may be the result itself. */
+typedef struct {
+    void *result;
+    const void *x, *factors;
+    int64_t rows, width, pitch;
+} scan_run;
+
+/* `count` binary searches, each for one of `values`, in the list at its offset from `sorted`. */
+typedef struct {
+    const char *sorted;
+    const int64_t *offsets;
+    int64_t length, stride, count;
+    const void *values;
+    bool passes_equals;
+    int64_t *positions;
+} search_run;
+
 typedef struct {
     map_loop map[OP_COUNT];             /* NULL where the dtype lacks the operation */
     map_loop convert_from[DTYPE_COUNT]; /* NULL from complex to real */
@@ -37,6 +57,20 @@ typedef struct {
     int product_rows, product_columns;
     void (*product)(const product_block *block);
     void (*direct_product)(const product_run *run); /* for floats, where vectors have masks */
+
+    /* Half precision has none of these. */
+    void (*running_sum)(const scan_run *run);
+    void (*running_product)(const scan_run *run);
+    void (*recurrence)(const scan_run *run); /* factor times the row before, plus x */
+    /* Adds values[i] to the element at offsets[i], in order, unless that is NO_OFFSET. */
+    void (*add_at)(char *table, const int64_t *offsets, const void *values, int64_t count);
+
+    /* Complex numbers have none of these. A key is an integer that orders as its element does, or
+     * in reverse. Either way NaN has the largest, and the two zeros have the same. */
+    void (*keys)(uint64_t *keys, const void *x, int64_t count, bool reversed);
+    /* The first position of the largest key, which it also stores. `count` is not 0. */
+    int64_t (*find_largest)(const void *x, int64_t count, bool reversed, uint64_t *key);
+    void (*search)(const search_run *run);
 } loop_table;
 
 #endif

@@ -44,6 +44,12 @@ void region_add(lw_scope *s, region *r, region_step model, slot *const *inputs,
     r->last_step = added;
 }
 
+void region_whole(lw_scope *s, region *r, step_kind kind, scalar_op op) {
+    region_step whole = {
+        .kind = kind, .op = op, .input_count = r->input_count, .output_count = r->output_count};
+    region_add(s, r, whole, r->inputs, r->outputs);
+}
+
 void region_convert(lw_scope *s, region *r, slot *input, slot *output) {
     region_add(s, r, (region_step){.kind = STEP_CONVERT, .input_count = 1, .output_count = 1},
                &input, &output);

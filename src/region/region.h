@@ -28,7 +28,17 @@ typedef enum {
     STEP_PRODUCT, /* of two matrices */
     STEP_REDUCE,  /* all of the core to a scalar, by `op`, in the output's dtype */
     STEP_CONCAT,  /* along the first axis of the core */
-    STEP_IOTA     /* 0, 1, 2, ... */
+    STEP_IOTA,    /* 0, 1, 2, ... */
+    /* The next three take a table, then updates if they scatter, then int64 indices for each of the
+     * table's first axes. A negative index counts from the end. */
+    STEP_GATHER,      /* one slice, or zeros if an index is out of range */
+    STEP_SCATTER_SET, /* a copy with slices replaced in order, but for those out of range */
+    STEP_SCATTER_ADD, /* the same, adding */
+    STEP_SCAN,        /* running `op` down the first axis of the core, in the output's dtype */
+    STEP_RECURRENCE,  /* y[i] = a[i] y[i - 1] + b[i] down that axis, from y[0] = b[0] */
+    STEP_ARGSORT,     /* stable and with NaN last; ascending for OP_MINIMUM, else descending */
+    STEP_FIND,        /* the first position of what OP_MAXIMUM or OP_MINIMUM would reduce to */
+    STEP_SEARCH       /* how many of a sorted list are OP_LESS or OP_LESS_EQUAL than a scalar */
 } step_kind;
 
 typedef struct region_step {
@@ -60,6 +70,9 @@ slot *region_slot_like(lw_scope *s, region *r, lw_dtype dtype, const slot *model
 /* Appends a step whose kind, parameters and counts are in `model`. */
 void region_add(lw_scope *s, region *r, region_step model, slot *const *inputs,
                 slot *const *outputs);
+
+/* Makes one whole-array step all of the region. Kinds that take no `op` ignore it. */
+void region_whole(lw_scope *s, region *r, step_kind kind, scalar_op op);
 
 void region_convert(lw_scope *s, region *r, slot *input, slot *output);
 /* Computes half precision in float32. */

@@ -9,11 +9,31 @@ void cpu_copy(lw_scope *s, lw_array *source, lw_array *destination) {
     region_init(s, &copy, 1, 1);
     if (scope_ok(s)) {
         copy.inputs[0] = region_slot(s, &copy, source->dtype, 0, NULL);
-        copy.outputs[0] = region_slot(s, &copy, source->dtype, 0, NULL);
+        copy.outputs[0] = region_slot(s, &copy, destination->dtype, 0, NULL);
         region_convert(s, &copy, copy.inputs[0], copy.outputs[0]);
     }
     cpu_run(s, &copy, &source, &destination);
     region_destroy(&copy);
+}
+
+void cpu_update(lw_scope *s, scalar_op op, lw_array *x, lw_array *y) {
+    region update;
+    region_init(s, &update, 2, 1);
+    if (scope_ok(s)) {
+        for (int i = 0; i < 2; i++) update.inputs[i] = region_slot(s, &update, x->dtype, 0, NULL);
+        update.outputs[0] = region_slot(s, &update, x->dtype, 0, NULL);
+        region_map(s, &update, op, 2, update.inputs, update.outputs[0]);
+    }
+    cpu_run(s, &update, (lw_array *[]){x, y}, &x);
+    region_destroy(&update);
+}
+
+const lw_array *cpu_row_major(lw_scope *s, lw_array *x) {
+    if (array_is_row_major(x)) return x;
+    lw_array *copy = array_new(s, x->dtype, x->rank, x->shape);
+    array_allocate(s, copy);
+    cpu_copy(s, x, copy);
+    return copy;
 }
 
 void cpu_convert_number(lw_dtype from, const void *number, lw_dtype to, void *result) {

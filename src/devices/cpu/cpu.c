@@ -33,6 +33,14 @@ void cpu_run(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *co
     case STEP_REDUCE: run_reduce(s, &job); break;
     case STEP_CONCAT: run_concat(s, &job); break;
     case STEP_IOTA: run_iota(s, &job); break;
+    case STEP_GATHER: run_gather(s, &job); break;
+    case STEP_SCATTER_SET:
+    case STEP_SCATTER_ADD: run_scatter(s, &job); break;
+    case STEP_SCAN:
+    case STEP_RECURRENCE: run_scan(s, &job); break;
+    case STEP_ARGSORT: run_argsort(s, &job); break;
+    case STEP_FIND: run_find(s, &job); break;
+    case STEP_SEARCH: run_search(s, &job); break;
     default: run_tiles(s, &job); break;
     }
     arena_destroy(&memory);

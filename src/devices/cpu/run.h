@@ -26,6 +26,15 @@ void run_product(lw_scope *s, const cpu_job *job);
 void run_reduce(lw_scope *s, const cpu_job *job);
 void run_concat(lw_scope *s, const cpu_job *job);
 void run_iota(lw_scope *s, const cpu_job *job);
+void run_gather(lw_scope *s, const cpu_job *job);
+void run_scatter(lw_scope *s, const cpu_job *job);
+void run_scan(lw_scope *s, const cpu_job *job);
+void run_argsort(lw_scope *s, const cpu_job *job);
+void run_find(lw_scope *s, const cpu_job *job);
+void run_search(lw_scope *s, const cpu_job *job);
+
+/* `x` itself if it is row-major, and else a copy that is. */
+const lw_array *cpu_row_major(lw_scope *s, lw_array *x);
 
 /* An array of the job, seen as its batch of items. */
 port job_port(lw_scope *s, const cpu_job *job, const lw_array *x, int core_rank);

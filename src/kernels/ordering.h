@@ -1,0 +1,83 @@
+/* Loops that compare elements. Each works on keys: signed integers of the element's width, whose
+ * order is total. So NaN needs no branch, and the compiler may vectorise a search for the largest.
+ */
+
+#if defined(TYPE_BOOL8) || defined(TYPE_INT8) || defined(TYPE_UINT8)
+typedef int8_t key;
+#elif defined(TYPE_INT32) || defined(TYPE_UINT32) || defined(TYPE_FLOAT32)
+typedef int32_t key;
+#elif defined(TYPE_INT64) || defined(TYPE_UINT64) || defined(TYPE_FLOAT64)
+typedef int64_t key;
+#else
+typedef int16_t key;
+#endif
+
+#define LARGEST_KEY ((key)(UINT64_MAX >> (65 - 8 * sizeof(key))))
+
+static inline key bits_of(scalar x) {
+    key bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+/* `flip` is 0, or -1 for the reverse order. */
+static inline key key_of(scalar x, key flip) {
+#if defined(TYPE_BOOL8)
+    return (key)((x != 0) ^ flip);
+#elif defined(IS_REAL_FLOAT) || defined(TYPE_FLOAT16) || defined(TYPE_BFLOAT16)
+    key magnitude = bits_of(x) & LARGEST_KEY;
+    key number = (key)((bits_of(x) ^ flip) < 0 ? -magnitude : magnitude);
+    return magnitude > bits_of(scalar_of_float(__builtin_inff())) ? LARGEST_KEY : number;
+#else
+    return (key)(bits_of(x) ^ flip ^ (IS_SIGNED ? 0 : ~LARGEST_KEY));
+#endif
+}
+
+static inline uint64_t unsigned_key(key k) { return (uint64_t)(int64_t)k ^ UINT64_C(1) << 63; }
+
+static void make_keys(uint64_t *keys, const void *elements, int64_t count, bool reversed) {
+    const scalar *x = elements;
+    key flip = reversed ? -1 : 0;
+    FOR_EACH(i, count) keys[i] = unsigned_key(key_of(x[i], flip));
+}
+
+/* It finds the first block with the largest key, and only then looks for the place within it. */
+static int64_t find_largest(const void *elements, int64_t count, bool reversed, uint64_t *found) {
+    enum { BLOCK = 4096 / sizeof(scalar) };
+    const scalar *x = elements;
+    key flip = reversed ? -1 : 0, best = key_of(x[0], flip);
+    int64_t position = 0;
+    for (int64_t first = 0; first < count; first += BLOCK) {
+        int64_t end = count - first < BLOCK ? count : first + BLOCK;
+        key largest = best;
+        for (int64_t i = first; i < end; i++) {
+            key k = key_of(x[i], flip);
+            largest = k > largest ? k : largest;
+        }
+        position = largest > best ? first : position;
+        best = largest;
+    }
+    while (position < count - 1 && key_of(x[position], flip) != best) position++;
+    *found = unsigned_key(best);
+    return position;
+}
+
+/* All the searches take each step together, so that their cache misses overlap. */
+static void search(const search_run *run) {
+    const scalar *values = run->values;
+    const char *sorted = run->sorted;
+    const int64_t *offsets = run->offsets;
+    int64_t *positions = run->positions, count = run->count, stride = run->stride;
+    bool passes_equals = run->passes_equals;
+    FOR_EACH(i, count) positions[i] = 0;
+    /* Each answer is among the `choices` positions from the current one on. */
+    for (int64_t choices = run->length + 1; choices > 1; choices -= choices / 2) {
+        int64_t half = choices / 2;
+        FOR_EACH(i, count) {
+            const char *probe = sorted + offsets[i] + (positions[i] + half - 1) * stride;
+            key listed = key_of(*(const scalar *)probe, 0), sought = key_of(values[i], 0);
+            positions[i] +=
+                half & -(int64_t)((listed < sought) | (passes_equals & (listed == sought)));
+        }
+    }
+}

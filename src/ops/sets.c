@@ -1,0 +1,93 @@
+/* Membership, and the results whose shapes depend on data. */
+#include "devices/cpu/cpu.h"
+#include "ops/gather.h"
+
+bool require_known(lw_scope *s, const char *operation, const lw_array *x, const char *remedy) {
+    if (x->value)
+        scope_fail(
+            s, LW_ERROR_TYPE,
+            "%s: the shape of the result depends on values, which this traced array of shape "
+            "%s does not have. %s",
+            operation, array_shape_phrase(x).chars, remedy);
+    return scope_ok(s);
+}
+
+void lw_nonzero(lw_scope *s, lw_array *x, lw_array **coordinates) {
+    if (!coordinates) scope_fail(s, LW_ERROR_VALUE, "nonzero: there is no room for the results");
+    if (array_check(s, "nonzero", x) && x->rank == 0)
+        scope_fail(s, LW_ERROR_VALUE,
+                   "nonzero: needs at least one axis; reshape the scalar to (1,)");
+    lw_array *mask = lw_astype(s, x, LW_BOOL);
+    if (require_known(
+            s, "nonzero", mask,
+            "Keep every element and choose among them with lw.where, or use lw.argmax for "
+            "the first"))
+        cpu_nonzero(s, mask, coordinates);
+    for (int i = 0; !scope_ok(s) && x && coordinates && i < x->rank; i++) coordinates[i] = poison;
+}
+
+/* Whether each element of a sorted list differs from the one before it. */
+static lw_array *starts_a_run(lw_scope *s, lw_array *sorted) {
+    lw_array *changes = lw_not_equal(s, lw_slice(s, sorted, 0, 1, LW_OPEN_END, 1),
+                                     lw_slice(s, sorted, 0, LW_OPEN_END, -1, 1));
+    lw_array *first = uniform(s, 1, LW_BOOL, 1, (lw_dim[]){dim_min(s, sorted->shape[0], 1)});
+    return lw_concat(s, 2, (lw_array *[]){first, changes}, 0);
+}
+
+lw_array *lw_unique(lw_scope *s, lw_array *x, lw_array **indices, lw_array **inverse,
+                    lw_array **counts) {
+    if (!array_check(s, "unique", x)) x = poison;
+    lw_array *flat = flattened(s, x), *order = lw_argsort(s, flat, 0, false);
+    lw_array *sorted = gather_elements(s, flat, order), *is_start = starts_a_run(s, sorted);
+    lw_array *starts = poison;
+    if (require_known(s, "unique", is_start,
+                      "Use lw.sort and compare neighbours, or count with x.at[indices].add(1)"))
+        cpu_nonzero(s, is_start, &starts);
+    if (indices) *indices = gather_elements(s, order, starts);
+    if (inverse) {
+        lw_array *runs = lw_subtract(s, lw_cumulative_sum(s, is_start, 0, false), lw_int(s, 1));
+        runs = scatter(s, SCATTER_SET, runs, 0, (dim_list){1, order->shape},
+                       (array_list){1, &order}, runs);
+        *inverse = lw_reshape(s, runs, x->rank, x->shape);
+    }
+    if (counts) {
+        lw_array *end = uniform(s, flat->shape[0], LW_INT64, 1, (lw_dim[]){1});
+        lw_array *edges = lw_concat(s, 2, (lw_array *[]){starts, end}, 0);
+        *counts = lw_subtract(s, lw_slice(s, edges, 0, 1, LW_OPEN_END, 1), starts);
+    }
+    return gather_elements(s, sorted, starts);
+}
+
+/* Membership */
+
+/* For real numbers. It also gives each one's place in the sorted set. */
+static lw_array *is_listed(lw_scope *s, lw_array *x, lw_array *set, lw_array **places) {
+    lw_array *sorted = lw_sort(s, set, 0, false);
+    *places = lw_searchsorted(s, sorted, x, false);
+    return lw_logical_and(s, lw_less(s, *places, size_value(s, set->shape[0], LW_INT64)),
+                          lw_equal(s, gather_elements(s, sorted, *places), x));
+}
+
+/* A complex number is known by the places of its parts among those of the set, which make the two
+ * digits of one integer. It is -1 if either part is missing. */
+static lw_array *code_of(lw_scope *s, lw_array *z, lw_array *set) {
+    lw_array *high, *low;
+    lw_array *has_real = is_listed(s, lw_real(s, z), lw_real(s, set), &high);
+    lw_array *has_imag = is_listed(s, lw_imag(s, z), lw_imag(s, set), &low);
+    lw_array *code = lw_add(s, lw_multiply(s, high, size_value(s, set->shape[0], LW_INT64)), low);
+    return lw_where(s, lw_logical_and(s, has_real, has_imag), code, lw_int(s, -1));
+}
+
+lw_array *lw_isin(lw_scope *s, lw_array *x, lw_array *set) {
+    lw_array *operands[] = {x, set}, *places;
+    if (!arrays_check(s, "isin", 2, operands)) return poison;
+    lw_dtype dtype = common_dtype(2, operands);
+    if (!fits_dtype(x, dtype) || !fits_dtype(set, dtype))
+        return lw_zeros(s, LW_BOOL, x->rank, x->shape);
+    x = lw_astype(s, x, dtype);
+    set = flattened(s, lw_astype(s, set, dtype));
+    if (!dtype_is(dtype, KIND_COMPLEX)) return is_listed(s, x, set, &places);
+    lw_array *codes = code_of(s, x, set);
+    return lw_logical_and(s, lw_greater_equal(s, codes, lw_int(s, 0)),
+                          is_listed(s, codes, code_of(s, set, set), &places));
+}

@@ -15,6 +15,7 @@ LAYERS = [
     "graph",
     "ops",
     "transforms",
+    "control",
 ]
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 

@@ -8,6 +8,7 @@
 
 #include "array.h"
 #include "contractions.h"
+#include "control.h"
 #include "creation.h"
 #include "derivatives.h"
 #include "dlpack.h"

@@ -20,4 +20,9 @@ typedef struct {
  */
 LW_API lw_function *lw_vmap(lw_scope *s, lw_function *f, const lw_vmap_options *options);
 
+/* Traces `f` on arrays with the dtypes and shapes of `inputs`, and returns its graph as text, which
+ * belongs to the scope. The text is for people, and its form may change. */
+LW_API const char *lw_make_graph(lw_scope *s, lw_function *f, int input_count,
+                                 lw_array *const *inputs);
+
 #endif

@@ -102,6 +102,8 @@ routine python_routine(PyObject *callable);
 lw_function *python_function(lw_scope *s, PyObject *callable);
 /* As to_arrays and wrap_arrays, with None for NULL. */
 array_list to_optional_arrays(lw_scope *s, PyObject *tuple);
+/* Arrays without contents, from a tuple of (dtype code, shape). */
+array_list to_specs(lw_scope *s, PyObject *tuple);
 PyObject *wrap_list(lw_scope *s, array_list arrays);
 
 /* subscript.c */
@@ -115,8 +117,8 @@ int export_buffer(PyObject *self, Py_buffer *view, int flags);
 void release_exported_buffer(PyObject *self, Py_buffer *view);
 
 /* The module's functions, one table to a file. */
-extern PyMethodDef array_functions[], dlpack_functions[], elementwise_functions[],
-    extra_functions[], linalg_functions[], random_functions[], searching_functions[],
-    transform_functions[];
+extern PyMethodDef array_functions[], control_functions[], graph_functions[], dlpack_functions[],
+    elementwise_functions[], extra_functions[], linalg_functions[], random_functions[],
+    searching_functions[], transform_functions[];
 
 #endif

@@ -32,7 +32,6 @@ typedef struct capture {
 
 typedef enum {
     TRACE_DEPENDENTS, /* records what depends on its inputs; the rest happens outside it */
-    TRACE_LINEAR,     /* the same, for a graph that will be transposed */
     TRACE_EVERYTHING
 } trace_mode;
 

@@ -23,6 +23,8 @@ graph *trace_begin(lw_scope *s, const char *transform, trace_mode mode, int inpu
     return innermost = g;
 }
 
+bool is_tracing(void) { return innermost != NULL; }
+
 const graph *innermost_interceptor(void) {
     const graph *g = innermost;
     while (g && !g->intercept) g = g->outer;

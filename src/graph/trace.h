@@ -24,6 +24,9 @@ static inline bool belongs_to(const lw_array *x, const graph *g) { return x->own
 /* The trace that a traced array belongs to. */
 static inline graph *trace_of(const lw_array *x) { return (graph *)x->owner; }
 
+/* Whether this thread has any trace open. */
+bool is_tracing(void);
+
 /* The innermost trace that intercepts calls, or NULL. */
 const graph *innermost_interceptor(void);
 

@@ -5,11 +5,15 @@
 
 static value in_no_graph;
 
-static void pair_up(lw_array *x, graph *trace, lw_array *primal, lw_array *tangent) {
+static lw_array *pair_up(lw_scope *s, graph *trace, lw_array *primal, lw_array *tangent) {
+    if (primal->is_literal) primal = lw_astype(s, primal, primal->dtype);
+    lw_array *x = array_new(s, primal->dtype, primal->rank, primal->shape);
+    if (!scope_ok(s)) return poison;
     x->owner = object_retain(&trace->header);
     x->value = &in_no_graph;
     lw_retain(x->primal = primal);
     lw_retain(x->tangent = tangent);
+    return x;
 }
 
 static dual_list split(lw_scope *s, const graph *trace, array_list arrays) {
@@ -23,63 +27,65 @@ static dual_list split(lw_scope *s, const graph *trace, array_list arrays) {
     return parts;
 }
 
-static bool has_inexact_result(const call *c, int result_count) {
-    for (int i = 0; i < result_count; i++)
-        if (dtype_is(c->results[i]->dtype, KINDS_INEXACT)) return true;
+static bool has_inexact_result(array_list results) {
+    for (int i = 0; i < results.count; i++)
+        if (dtype_is(results.items[i]->dtype, KINDS_INEXACT)) return true;
     return false;
 }
 
-static void run_rule(lw_scope *s, const call *c, dual_list operands, dual_list results) {
-    const primitive *p = c->primitive;
-    call known = *c;
-    known.operands = operands.primals.items;
-    known.results = results.primals.items;
-    bool varies = has_inexact_result(c, results.primals.count);
-    if (varies && !p->jvp) scope_fail(s, LW_ERROR_TYPE, "%s has no derivative", p->name);
-    if (!varies || !(p->flags & JVP_GIVES_RESULTS))
-        apply_into(s, p, c->attributes, c->operand_count, known.operands, known.results);
-    if (varies && scope_ok(s)) p->jvp(s, &known, operands.tangents.items, results.tangents.items);
-}
-
-static void fail_closed_over(lw_scope *s, const call *c) {
+void fail_closed_over(lw_scope *s) {
     scope_fail(
         s, LW_ERROR_TYPE,
-        "%s: its rule closes over an array that is being differentiated; pass that as an argument",
-        c->primitive->name);
+        "a function with a custom derivative, or its rule, closes over an array that is being "
+        "differentiated; pass that array as an argument");
+}
+
+array_list jvp_by_rule(lw_scope *s, graph *trace, dual_rule rule, void *context,
+                       array_list inputs) {
+    dual_list given = split(s, trace, inputs);
+    dual_list found = scope_ok(s) ? rule(s, given, context) : given;
+    array_list results = list_copy(s, found.primals);
+    for (int i = 0; i < results.count && scope_ok(s); i++) {
+        lw_array *primal = results.items[i], *tangent = found.tangents.items[i];
+        if (belongs_to(primal, trace) || (tangent && belongs_to(tangent, trace)))
+            fail_closed_over(s);
+        if (tangent && dtype_is(primal->dtype, KINDS_INEXACT))
+            results.items[i] =
+                pair_up(s, trace, primal, lw_broadcast_to(s, tangent, primal->rank, primal->shape));
+    }
+    return scope_ok(s) ? results : empty_list;
+}
+
+/* Until the results are known, the rule sees them as they were declared. */
+static dual_list primitive_rule(lw_scope *s, dual_list operands, void *context) {
+    call c = *(const call *)context;
+    const primitive *p = c.primitive;
+    array_list declared = list_view(result_count_of(p, c.attributes), c.results);
+    dual_list results = {declared, list_new(s, declared.count)};
+    c.operands = operands.primals.items;
+    bool varies = has_inexact_result(declared);
+    if (varies && !p->jvp) scope_fail(s, LW_ERROR_TYPE, "%s has no derivative", p->name);
+    if (!varies || !(p->flags & JVP_GIVES_RESULTS))
+        apply_into(s, p, c.attributes, c.operand_count, c.operands, c.results);
+    if (varies && scope_ok(s)) p->jvp(s, &c, operands.tangents.items, results.tangents.items);
+    return results;
 }
 
 static void intercept(lw_scope *s, graph *trace, const call *c) {
     size_t mark = lw_scope_mark(s);
-    int count = result_count_of(c->primitive, c->attributes);
-    dual_list operands = split(s, trace, list_view(c->operand_count, c->operands));
-    array_list both = list_new(s, 2 * (int64_t)count);
-    dual_list results = {list_head(both, count), list_tail(both, count)};
-    if (scope_ok(s)) run_rule(s, c, operands, results);
-    for (int i = 0; i < count && scope_ok(s); i++) {
-        lw_array *primal = results.primals.items[i], *tangent = results.tangents.items[i];
-        if (belongs_to(primal, trace) || (tangent && belongs_to(tangent, trace)))
-            fail_closed_over(s, c);
-        if (tangent && dtype_is(primal->dtype, KINDS_INEXACT)) {
-            tangent = lw_broadcast_to(s, tangent, primal->rank, primal->shape);
-            pair_up(c->results[i], trace, primal, tangent);
-        } else {
-            c->results[i] = primal;
-        }
-    }
-    if (scope_ok(s)) lw_scope_rewind(s, mark, c->results, (size_t)count);
+    array_list results =
+        jvp_by_rule(s, trace, primitive_rule, (void *)c, list_view(c->operand_count, c->operands));
+    list_store(s, results, c->results);
+    lw_scope_rewind(s, mark, c->results, (size_t)results.count);
 }
 
 dual_list jvp_call(lw_scope *s, const char *transform, routine f, dual_list inputs) {
     array_list traced = list_copy(s, inputs.primals);
     graph *trace = trace_begin(s, transform, TRACE_DEPENDENTS, 0, NULL);
     if (trace) trace->intercept = intercept;
-    for (int i = 0; i < traced.count && scope_ok(s); i++) {
-        lw_array *x = traced.items[i], *tangent = inputs.tangents.items[i];
-        if (!tangent) continue;
-        traced.items[i] = array_new(s, x->dtype, x->rank, x->shape);
-        x = lw_astype(s, x, x->dtype); /* no longer a literal */
-        if (scope_ok(s)) pair_up(traced.items[i], trace, x, tangent);
-    }
+    for (int i = 0; i < traced.count && scope_ok(s); i++)
+        if (inputs.tangents.items[i])
+            traced.items[i] = pair_up(s, trace, traced.items[i], inputs.tangents.items[i]);
     array_list outputs = routine_run(s, f, traced);
     trace_for(s, transform, outputs.count, outputs.items);
     dual_list results = split(s, trace, outputs);

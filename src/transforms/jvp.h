@@ -13,7 +13,14 @@ typedef struct {
 
 dual_list jvp_call(lw_scope *s, const char *transform, routine f, dual_list inputs);
 
-/* The same for tangents from a user, which it checks. Gives the outputs and then all their
+/* Carries traced arrays of a forward-mode trace through a rule on their primals and tangents. */
+typedef dual_list (*dual_rule)(lw_scope *s, dual_list inputs, void *context);
+array_list jvp_by_rule(lw_scope *s, graph *trace, dual_rule rule, void *context, array_list inputs);
+
+/* The error for a custom rule that uses such an array without being given it. */
+void fail_closed_over(lw_scope *s);
+
+/* jvp_call for tangents from a user, which it checks. Gives the outputs and then all their
  * tangents. */
 array_list jvp_checked(lw_scope *s, routine f, array_list primals, array_list tangents);
 

@@ -74,6 +74,12 @@ array_list transpose_graph(lw_scope *s, const graph *linear, array_list cotangen
     return scope_ok(s) ? result : empty_list;
 }
 
+bool *linear_marks(lw_scope *s, array_list arrays, bool linear) {
+    bool *marks = scope_allocate(s, arrays.count, sizeof *marks);
+    for (int i = 0; marks && i < arrays.count; i++) marks[i] = is_linear(arrays.items[i]) == linear;
+    return marks;
+}
+
 typedef struct {
     routine f;
     array_list inputs;
@@ -90,9 +96,8 @@ static array_list call_with_known(lw_scope *s, array_list unknown, void *context
 
 /* Tracing it again leaves whatever depends only on the known inputs outside the linear graph. */
 array_list transpose_routine(lw_scope *s, routine f, array_list inputs, array_list cotangents) {
-    bool *linear = scope_allocate(s, inputs.count, sizeof *linear);
-    for (int i = 0; linear && i < inputs.count; i++) linear[i] = is_linear(inputs.items[i]);
+    const bool *linear = linear_marks(s, inputs, true);
     routine of_unknown = {call_with_known, &(partly_known){f, inputs, linear}};
-    graph *g = trace_routine(s, "vjp", TRACE_LINEAR, of_unknown, list_pick(s, inputs, linear));
+    graph *g = trace_routine(s, "vjp", TRACE_DEPENDENTS, of_unknown, list_pick(s, inputs, linear));
     return list_place(s, transpose_graph(s, g, cotangents), inputs.count, linear);
 }

@@ -21,7 +21,7 @@ static array_list tangent_map(lw_scope *s, array_list tangents, void *context) {
 array_list linearize(lw_scope *s, const char *transform, routine f, array_list primals,
                      graph **linear) {
     linearization at = {transform, f, primals};
-    *linear = trace_routine(s, transform, TRACE_LINEAR, (routine){tangent_map, &at}, primals);
+    *linear = trace_routine(s, transform, TRACE_DEPENDENTS, (routine){tangent_map, &at}, primals);
     return *linear ? at.outputs : empty_list;
 }
 

@@ -17,6 +17,9 @@ array_list transpose_graph(lw_scope *s, const graph *linear, array_list cotangen
  * are known, and so have NULL cotangents. */
 array_list transpose_routine(lw_scope *s, routine f, array_list inputs, array_list cotangents);
 
+/* Which of the arrays are linear, or which are not. */
+bool *linear_marks(lw_scope *s, array_list arrays, bool linear);
+
 /* The transpose for a user: it checks the cotangents, and gives no NULL. */
 lw_function *pullback_of(lw_scope *s, graph *linear);
 

@@ -1,0 +1,139 @@
+/* A function with a derivative rule of the user's. The operands are the predicate, the arguments,
+ * and what the function closed over. The rule stays a function, and is called only when a
+ * derivative is taken, since it usually calls its own function. */
+#include "control/body.h"
+#include "transforms/batching.h"
+
+typedef struct {
+    graph *body;
+    lw_function *rule;
+    int64_t argument_count;
+} custom_attributes;
+
+extern const primitive custom_jvp_primitive;
+
+static graph *body_of(const void *attributes) {
+    return ((const custom_attributes *)attributes)->body;
+}
+static int custom_result_count(const void *attributes) { return body_of(attributes)->output_count; }
+static int custom_core_rank(const void *attributes, int operand) {
+    return body_of(attributes)->inputs[operand]->rank;
+}
+
+static void custom_shape(lw_scope *s, call *c) {
+    const graph *body = body_of(c->attributes);
+    dim_bindings bindings = graph_match(s, body, c->operands);
+    for (int i = 0; i < body->output_count && scope_ok(s); i++)
+        declare_like(s, c, i, body->outputs[i], &bindings, NULL);
+}
+
+static void custom_perform(lw_scope *s, const call *c) {
+    list_store(s, graph_run(s, operands_of(c), body_of(c->attributes)), c->results);
+}
+
+static array_list trace_and_apply(lw_scope *s, routine f, lw_function *rule, int64_t argument_count,
+                                  array_list operands) {
+    graph *body = trace_body(s, "custom_jvp", f, operands);
+    array_list captured = graphs_close(s, 1, &body);
+    return apply_to_list(s, &custom_jvp_primitive, &(custom_attributes){body, rule, argument_count},
+                         list_join(s, operands, captured));
+}
+
+static array_list run_mapped_rule(lw_scope *s, array_list inputs, void *self) {
+    const bool *mapped = ((const lw_function *)self)->settings;
+    return map_leading_axis(s, part_of(self, 0), inputs, mapped, NULL);
+}
+
+static void custom_batch(lw_scope *s, const node *n, lw_array **operands, lw_array **results) {
+    const custom_attributes *custom = n->attributes;
+    int64_t count = custom->argument_count;
+    lw_dim size;
+    bool *batched = batched_operands(s, n, operands, &size);
+    if (!batched) {
+        batch_by_broadcasting(s, n, operands, results);
+        return;
+    }
+    lw_function *rule = function_derive(s, run_mapped_rule, -1, -1,
+                                        (function_parts){{custom->rule}}, 2 * (size_t)count);
+    if (!scope_ok(s)) return;
+    bool *mapped = rule->settings, any_argument = false;
+    for (int i = 0; i < count; i++) any_argument |= batched[1 + i];
+    /* The rule's outputs must be batched like the function's, so it needs something to map over. */
+    if (!any_argument) {
+        operands[1] = repeat_for_batch(s, operands[1], size);
+        batched[1] = true;
+    }
+    for (int i = 0; i < count; i++) mapped[i] = mapped[count + i] = batched[1 + i];
+    routine body = {run_mapped_body,
+                    &(mapped_body){routine_of_graph(custom->body), empty_list, batched, NULL}};
+    list_store(s, trace_and_apply(s, body, rule, count, list_view(n->operand_count, operands)),
+               results);
+}
+
+static dual_list run_rule(lw_scope *s, dual_list inputs, void *rule) {
+    array_list given =
+        list_join(s, inputs.primals, instantiate(s, inputs.tangents, inputs.primals));
+    array_list both = list_copy(s, routine_run(s, routine_of(rule), given));
+    dual_list out = {list_head(both, both.count / 2), list_tail(both, both.count / 2)};
+    for (int i = 0; i < out.primals.count; i++) {
+        lw_array *primal = out.primals.items[i] =
+            lw_astype(s, out.primals.items[i], out.primals.items[i]->dtype);
+        out.tangents.items[i] =
+            tangent_for(s, "custom_jvp: the rule's tangent", i, out.tangents.items[i], primal);
+    }
+    return out;
+}
+
+static void custom_rule(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
+    const custom_attributes *custom = c->attributes;
+    int count = (int)custom->argument_count;
+    for (int i = 1 + count; i < c->operand_count; i++)
+        if (t[i]) fail_closed_over(s);
+    dual_list found = run_rule(
+        s, (dual_list){list_view(count, c->operands + 1), list_view(count, t + 1)}, custom->rule);
+    if (found.primals.count != custom->body->output_count)
+        scope_fail(s, LW_ERROR_VALUE, "custom_jvp: the function returns %d arrays, but its rule %d",
+                   custom->body->output_count, found.primals.count);
+    for (int i = 0; i < found.primals.count && scope_ok(s); i++)
+        require_alike(s, "custom_jvp", "result %d is %s from the function and %s from its rule", i,
+                      c->results[i], found.primals.items[i]);
+    list_store(s, found.primals, c->results);
+    list_store(s, found.tangents, out);
+}
+
+/* The rule of a linear function may apply that function to the tangents. */
+static void custom_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
+    graph *body = body_of(c->attributes);
+    list_store(s,
+               transpose_routine(s, repeat_of_graph(body), operands_of(c),
+                                 list_view(body->output_count, g)),
+               out);
+}
+
+const primitive custom_jvp_primitive = {
+    .name = "custom_jvp",
+    .operand_count = ANY_COUNT,
+    .result_count = ANY_COUNT,
+    .result_count_of = custom_result_count,
+    .flags = JVP_GIVES_RESULTS,
+    .attributes = SCHEMA(custom_attributes, FIELD(custom_attributes, argument_count, FIELD_INTEGER),
+                         FIELD(custom_attributes, rule, FIELD_FUNCTION),
+                         FIELD(custom_attributes, body, FIELD_GRAPH)),
+    .core_rank_of = custom_core_rank,
+    .shape = custom_shape,
+    .perform = custom_perform,
+    .batch = custom_batch,
+    .jvp = custom_rule,
+    .transpose = custom_transpose,
+};
+
+/* The function is traced only if something is recording. So under derivatives alone, it and its
+ * rule see values. */
+array_list call_custom_jvp(lw_scope *s, routine f, lw_function *rule, array_list inputs) {
+    graph *trace = trace_for(s, "custom_jvp", inputs.count, inputs.items);
+    if (!trace || inputs.count == 0) return routine_run(s, f, inputs);
+    if (trace->intercept) return jvp_by_rule(s, trace, run_rule, rule, inputs);
+    routine body = {run_user_body, &(user_body){f}};
+    return trace_and_apply(s, body, rule, inputs.count,
+                           list_join(s, LIST_OF(effect_predicate()), inputs));
+}

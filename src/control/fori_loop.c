@@ -1,0 +1,44 @@
+/* A counted loop is a scan if the count is known, and else a while loop. The counter leads the
+ * state. */
+#include "base/checked.h"
+#include "control/body.h"
+
+typedef struct {
+    routine body;
+    lw_array *upper;
+} counted_loop;
+
+static array_list is_below_upper(lw_scope *s, array_list state, void *context) {
+    return list_copy(s,
+                     LIST_OF(lw_less(s, first_of(state), ((const counted_loop *)context)->upper)));
+}
+
+static array_list step_and_count(lw_scope *s, array_list state, void *context) {
+    array_list next = routine_run(s, ((const counted_loop *)context)->body, state);
+    if (next.count != state.count - 1)
+        scope_fail(s, LW_ERROR_VALUE, "fori_loop: the state has %d arrays, but the body returns %d",
+                   state.count - 1, next.count);
+    return list_join(s, LIST_OF(lw_add(s, first_of(state), lw_int(s, 1))), next);
+}
+
+array_list call_fori_loop(lw_scope *s, lw_array *lower, lw_array *upper, routine body,
+                          array_list state) {
+    array_list bounds = LIST_OF(lower, upper);
+    if (!arrays_check(s, "fori_loop", 2, bounds.items)) return empty_list;
+    lw_dtype dtype = common_dtype(2, bounds.items);
+    if (dtype_check(s, "fori_loop", dtype, KINDS_INTEGER) && (lower->rank > 0 || upper->rank > 0))
+        scope_fail(s, LW_ERROR_VALUE,
+                   "fori_loop: the bounds must be scalars, but have shapes %s and %s",
+                   array_shape_phrase(lower).chars, array_shape_phrase(upper).chars);
+    counted_loop loop = {body, promote(s, "fori_loop", upper, dtype)};
+    routine step = {step_and_count, &loop};
+    state = list_join(s, LIST_OF(promote(s, "fori_loop", lower, dtype)), state);
+    if (lower->value || upper->value)
+        return list_tail(call_while_loop(s, (routine){is_below_upper, &loop}, step, state), 1);
+
+    int64_t first, end;
+    read_scalar(s, "fori_loop", lower, LW_INT64, &first);
+    read_scalar(s, "fori_loop", upper, LW_INT64, &end);
+    lw_dim length = end > first ? saturating_add(end, saturating_multiply(first, -1)) : 0;
+    return list_tail(call_scan(s, step, state, empty_list, &length, false), 1);
+}

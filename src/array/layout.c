@@ -1,5 +1,6 @@
 #include "array/layout.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/checked.h"
@@ -7,6 +8,21 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum { WORTH_A_CALL = 8, LONGEST_PASS = 1024 };
+
+static int64_t spacing(layout_axis axis) { return axis.stride ? llabs(axis.stride) : INT64_MAX; }
+
+void layout_sort(layout *l) {
+    layout_axis sorted[LW_MAX_RANK];
+    int rank = l->rank;
+    for (int i = 0; i < rank; i++) {
+        int place = i;
+        for (; place > 0 && spacing(sorted[place - 1]) > spacing(l->axes[i]); place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = l->axes[i];
+    }
+    *l = layout_begin(l->axes);
+    for (int i = 0; i < rank; i++) layout_add_outer(l, sorted[i].size, sorted[i].stride);
+}
 
 void layout_offsets(const layout *l, int64_t first, int64_t count, int64_t *offsets) {
     cursor c;

@@ -46,6 +46,9 @@ static inline int64_t layout_size(const layout *l) {
     return size;
 }
 
+/* Reorders the axes to follow memory, with those that only repeat it outermost. */
+void layout_sort(layout *l);
+
 /* A position in a layout that is not empty. */
 typedef struct {
     const layout *layout;

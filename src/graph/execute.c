@@ -1,9 +1,26 @@
 /* Running one call at once: as a view, as an effect, or as a region of its own. */
+#include "array/axis_order.h"
 #include "devices/cpu/cpu.h"
 #include "graph/dispatch.h"
 
 static slot *core_slot(lw_scope *s, region *r, const lw_array *x, int core_rank) {
     return region_slot(s, r, x->dtype, core_rank, x->shape + x->rank - core_rank);
+}
+
+/* A conversion to the same dtype is a copy, which is asked for in order to get row-major memory. */
+static bool may_follow_operands(const region *r) {
+    const region_step *first = r->steps;
+    bool converts = first->kind == STEP_CONVERT && first->slots[0]->dtype != first->slots[1]->dtype;
+    bool is_elementwise = r->output_count == 1 && r->outputs[0]->rank == 0;
+    for (int i = 0; i < r->input_count; i++) is_elementwise &= r->inputs[i]->rank == 0;
+    return is_elementwise && (converts || first->kind == STEP_MAP);
+}
+
+/* The sum of two transposed arrays is laid out as they are, so that all three are read in order. */
+static void follow_operands(const call *c) {
+    int order[LW_MAX_RANK];
+    if (shared_axis_order(c->operand_count, c->operands, c->batch_rank, order))
+        array_set_axis_order(c->results[0], order);
 }
 
 static void run_region(lw_scope *s, const call *c) {
@@ -23,6 +40,7 @@ static void run_region(lw_scope *s, const call *c) {
     for (int i = 0; i < p->result_count && scope_ok(s); i++)
         r.outputs[i] = core_slot(s, &r, c->results[i], c->results[i]->rank - c->batch_rank);
     if (scope_ok(s)) p->lower(s, c, &r);
+    if (scope_ok(s) && c->batch_rank > 1 && may_follow_operands(&r)) follow_operands(c);
     cpu_run(s, &r, c->operands, c->results);
     region_destroy(&r);
 }

@@ -41,6 +41,16 @@ port port_new(lw_scope *s, arena *memory, const pack_table *pack, char *data, in
     return p;
 }
 
+char *port_rows_in_place(const port *p, window w) {
+    if (w.item_count > 1 && p->items.axes[0].stride != p->size) return NULL;
+    if (w.row_count > 1 && p->core.axes[0].stride != w.item_count * p->size) return NULL;
+    cursor item, row;
+    cursor_seek(&item, &p->items, w.first_item);
+    cursor_seek(&row, &p->core, w.first_row);
+    bool is_whole = cursor_run(&item) >= w.item_count && cursor_run(&row) >= w.row_count;
+    return is_whole ? p->data + item.offset + row.offset : NULL;
+}
+
 static void pad_row(char *row, int size, window w) {
     layout_axis repeat = {w.pitch - w.item_count, 0};
     char *end = row + w.item_count * size;

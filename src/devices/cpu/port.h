@@ -46,6 +46,9 @@ static inline char *port_in_place(const port *p, window w) {
     return cursor_run(&c) >= w.item_count ? p->data + c.offset : NULL;
 }
 
+/* The same for a window of any rows, without padding. */
+char *port_rows_in_place(const port *p, window w);
+
 /* Whether every item is the same one. */
 static inline bool port_is_shared(const port *p) {
     return p->items.rank == 1 && p->items.axes[0].stride == 0;

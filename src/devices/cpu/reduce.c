@@ -1,67 +1,127 @@
-/* Reductions. A tile is folded in halves, which is pairwise summation and needs only the ordinary
- * elementwise loop, whatever the pitch. A long core is cut into blocks, and the blocks' results are
- * reduced in turn. The order of operations never depends on the number of threads. */
+/* Reductions. A core is folded in halves until one element is left: each fold combines element i
+ * with element i + ceil(n / 2). That is pairwise summation, it needs only the ordinary elementwise
+ * loop, and its order depends on nothing but the length.
+ *
+ * Everything else is a choice of speed. Several items are folded at once as a tile of rows, and the
+ * folds are done depth first on chunks of rows, so that memory is read once and in place. A pass
+ * does a few folds, in parallel over what they leave, and the next pass goes on from there. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/block.h"
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "devices/cpu/any.h"
 #include "devices/cpu/cpu.h"
-#include "devices/cpu/run.h"
 
 enum {
-    TILE_ELEMENTS = 8192,
-    SHORT_CORE = 256, /* up to here a core is one block, so its result ignores layout and batch */
+    CHUNK_BYTES = 16 << 10,
+    WIDE_ROW_BYTES = 512, /* worth a call of the loop to itself */
+    SHORT_CORE = 128,     /* up to here, transposing items into a tile beats folding each alone */
+    SMALL_GROUP = 1024,   /* the same, in elements, for items that lie side by side */
     FEW_LINKED = 8,
-    WIDEST_TILE = 1024
+    LONG_CORE = 4096,
+    FEWEST_FOLDS = 5, /* in a pass that is not the last */
+    MOST_FOLDS = 12,
+    ENOUGH_UNITS = 64
 };
 
 typedef struct {
     map_loop convert; /* NULL if the source has the result's dtype */
     map_loop combine;
     int size;
+    port source, results;
     /* An item of the source holds `linked` reductions, element by element in turn. */
-    port source;
-    int64_t item_count, linked, length;
-    port results; /* the items of each block in turn */
-    int64_t pitch, block_length, tile_count, block_count;
-    int64_t staging_offset; /* where unconverted elements land in the scratch */
+    int64_t item_count, linked;
+    /* Each `group` items are cut into tiles of `pitch`. */
+    int64_t group, pitch, chunk_length;
+    int depth;
+    int64_t lengths[MOST_FOLDS + 1]; /* after each number of folds */
+    int64_t tile_count, chunk_count;
+    int64_t chunk_bytes; /* a thread has one such buffer for each fold, and two to load into */
 } reduction;
 
-static void fold(const reduction *pass, window w, char *scratch) {
-    void *loaded = pass->convert ? scratch + pass->staging_offset : scratch;
-    port_load(&pass->source, w, loaded);
-    if (pass->convert) pass->convert(scratch, &loaded, w.row_count * w.pitch);
-    int64_t width = pass->linked * w.pitch;
-    for (int64_t length = w.row_count / pass->linked; length > 1;) {
-        int64_t half = length / 2;
-        length -= half;
-        pass->combine(scratch, (void *[]){scratch, scratch + length * width * pass->size},
-                      half * width);
+/* Folding. In these windows, a row is one element of each reduction of the tile. */
+
+static window in_source(const reduction *pass, window w) {
+    w.first_row *= pass->linked;
+    w.row_count *= pass->linked;
+    return w;
+}
+
+static char *load(const reduction *pass, window w, char *buffer) {
+    w = in_source(pass, w);
+    void *rows = port_rows_in_place(&pass->source, w);
+    if (!rows) {
+        rows = pass->convert ? buffer + pass->chunk_bytes : buffer;
+        port_load(&pass->source, w, rows);
     }
+    if (!pass->convert) return rows;
+    pass->convert(buffer, &rows, w.row_count * w.pitch);
+    return buffer;
+}
+
+/* Combines the first `pairs` of `count` rows with their partners, and passes on any other. */
+static char *combine(const reduction *pass, int64_t width, char *rows, int64_t count,
+                     char *partners, int64_t pairs, char *buffer) {
+    if (pairs > 0) pass->combine(buffer, (void *[]){rows, partners}, pairs * width);
+    int64_t row_bytes = width * pass->size, done = pairs * row_bytes;
+    if (rows != buffer && pairs < count) memcpy(buffer + done, rows + done, (size_t)row_bytes);
+    return buffer;
+}
+
+/* These rows of what `depth` folds leave, either in `buffer` or in the source itself. */
+static char *folded(const reduction *pass, int depth, window w, char *buffer) {
+    if (depth == 0) return load(pass, w, buffer);
+    window partners = w;
+    partners.first_row += pass->lengths[depth];
+    partners.row_count = smaller(w.row_count, pass->lengths[depth - 1] - partners.first_row);
+    char *rows = folded(pass, depth - 1, w, buffer);
+    if (partners.row_count == 0) return rows;
+    return combine(pass, pass->linked * w.pitch, rows, w.row_count,
+                   folded(pass, depth - 1, partners, buffer + pass->chunk_bytes),
+                   partners.row_count, buffer);
+}
+
+static char *folded_to_one(const reduction *pass, window w, char *rows, char *buffer) {
+    int64_t width = pass->linked * w.pitch;
+    for (int64_t length = w.row_count; length > 1;) {
+        int64_t pairs = length / 2;
+        length -= pairs;
+        rows =
+            combine(pass, width, rows, length, rows + length * width * pass->size, pairs, buffer);
+    }
+    return rows;
 }
 
 static void reduce_range(const void *context, int64_t begin, int64_t end, worker *self) {
     const reduction *pass = context;
-    bool by_row = pass->source.moves_by_row; /* either way, units follow the order of memory */
+    int64_t tiles_per_group = divide_up(pass->group, pass->pitch);
     for (int64_t unit = begin; unit < end; unit++) {
-        int64_t tile = by_row ? unit % pass->tile_count : unit / pass->block_count;
-        int64_t index = by_row ? unit / pass->tile_count : unit % pass->block_count;
-        int64_t first = tile * pass->pitch, count = smaller(pass->pitch, pass->item_count - first);
-        int64_t start = index * pass->block_length;
-        int64_t length = smaller(pass->block_length, pass->length - start);
-        fold(pass, (window){first, count, start * pass->linked, length * pass->linked, count},
-             self->scratch);
-        port_store(&pass->results,
-                   (window){index * pass->item_count + first, count, 0, pass->linked, count},
-                   self->scratch);
+        int64_t tile = unit / pass->chunk_count, within = tile % tiles_per_group * pass->pitch;
+        window w = {.first_item = tile / tiles_per_group * pass->group + within,
+                    .item_count = smaller(pass->pitch, pass->group - within),
+                    .first_row = unit % pass->chunk_count * pass->chunk_length};
+        w.row_count = smaller(pass->chunk_length, pass->lengths[pass->depth] - w.first_row);
+        w.pitch = w.item_count;
+        char *rows = folded(pass, pass->depth, w, self->scratch);
+        if (pass->chunk_count == 1) {
+            rows = folded_to_one(pass, w, rows, self->scratch);
+            w.row_count = 1;
+        }
+        port_store(&pass->results, in_source(pass, w), rows);
     }
 }
+
+/* Planning */
 
 /* In the mean of each cloud of points, the coordinates are items that lie between one another's
  * elements. Joined into one item, they are a dense piece of memory that can be moved by vectors. */
 static void link_items(lw_scope *s, const cpu_job *job, reduction *pass) {
     const port *p = &pass->source;
     layout_axis inner = p->items.axes[0];
-    if (p->items.rank == 1 || inner.size > FEW_LINKED || inner.stride != p->size || p->rows == 1)
+    if (p->items.rank == 1 || inner.size > FEW_LINKED || inner.stride != p->size || p->rows == 1 ||
+        p->rows > SMALL_GROUP / 4 / inner.size)
         return;
     layout_axis *axes = arena_allocate(s, job->memory, p->core.rank + 1, sizeof *axes);
     if (!axes) return;
@@ -75,58 +135,88 @@ static void link_items(lw_scope *s, const cpu_job *job, reduction *pass) {
 }
 
 static void choose_tile(reduction *pass) {
-    const port *source = &pass->source;
-    bool is_short = pass->length <= SHORT_CORE;
-    int64_t pitch = 1, fitting = TILE_ELEMENTS / source->rows;
-    if (source->moves_by_row && pass->linked == 1)
-        pitch = is_short ? larger(fitting, 256) : WIDEST_TILE;
-    else if (is_short || !source->is_dense)
-        pitch = clamp(fitting / 32 * 32, 32, TRANSPOSED_PITCH_LIMIT);
-    pass->pitch = smaller(pitch, pass->item_count);
-    int64_t longest = larger(TILE_ELEMENTS / (pass->pitch * pass->linked), 32);
-    pass->block_length = is_short ? pass->length : smaller(pass->length, longest);
-    pass->tile_count = divide_up(pass->item_count, pass->pitch);
-    pass->block_count = divide_up(pass->length, pass->block_length);
+    const port *p = &pass->source;
+    layout_axis items = p->items.axes[0], core = p->core.axes[0];
+    int64_t length = pass->lengths[0], fitting = CHUNK_BYTES / pass->size;
+    bool is_wide = items.size * p->size >= WIDE_ROW_BYTES;
+    pass->group = pass->item_count;
+    if (pass->linked == 1 && items.stride == p->size &&
+        (is_wide || p->rows > SMALL_GROUP / 4 / items.size)) {
+        /* Items lie side by side, so memory is already rows of a tile. */
+        pass->group = items.size;
+        pass->pitch = divide_up(items.size, divide_up(items.size, fitting));
+        bool rows_touch = core.stride == pass->pitch * p->size;
+        pass->chunk_length = is_wide && !rows_touch ? 1 : fitting / pass->pitch;
+    } else if (length <= SHORT_CORE || pass->linked > 1) {
+        pass->pitch = clamp(fitting / p->rows / 32 * 32, 32, TRANSPOSED_PITCH_LIMIT);
+        pass->chunk_length = length;
+    } else {
+        bool items_are_nearer = items.size > 1 && llabs(items.stride) < llabs(core.stride);
+        pass->pitch = items_are_nearer ? smaller(items.size, TRANSPOSED_PITCH_LIMIT) : 1;
+        pass->chunk_length = fitting / pass->pitch;
+    }
+    if (!p->moves_by_row) pass->pitch = smaller(pass->pitch, TRANSPOSED_PITCH_LIMIT);
+    pass->pitch = smaller(pass->pitch, pass->group);
+    pass->chunk_length = smaller(pass->chunk_length, length);
+    pass->tile_count = pass->item_count / pass->group * divide_up(pass->group, pass->pitch);
 }
 
-static port port_of_rows(lw_scope *s, const cpu_job *job, char *data, int size,
-                         layout_axis axes[2]) {
-    return port_new(s, job->memory, job->isa->pack, data, size, (layout){1, &axes[0]},
-                    (layout){1, &axes[1]});
+/* As many folds as leave enough units for the threads. */
+static void choose_depth(reduction *pass) {
+    for (pass->depth = 0;; pass->depth++) {
+        int64_t length = pass->lengths[pass->depth];
+        pass->chunk_count = divide_up(length, pass->chunk_length);
+        bool can_spare = pass->tile_count * pass->chunk_count >= 2 * (int64_t)ENOUGH_UNITS;
+        if (pass->chunk_count == 1 || pass->depth == MOST_FOLDS ||
+            (pass->depth >= FEWEST_FOLDS && !can_spare))
+            return;
+        pass->lengths[pass->depth + 1] = length - length / 2;
+    }
 }
 
-/* Each level is at most 1/32 as long as the one before, so this recursion is shallow. */
+/* Each pass leaves at most 1/32 of the length, so this recursion is shallow. */
 static void reduce_into(lw_scope *s, const cpu_job *job, reduction pass, char *output) {
     pass.item_count = job->item_count;
     pass.linked = 1;
-    pass.length = pass.source.rows;
+    pass.lengths[0] = pass.source.rows;
     link_items(s, job, &pass);
     choose_tile(&pass);
+    choose_depth(&pass);
 
-    int64_t block_bytes = job->item_count * pass.size;
-    bool is_last = pass.block_count == 1;
+    bool is_last = pass.chunk_count == 1;
+    int64_t rows = is_last ? pass.linked : pass.lengths[pass.depth];
     block partial = {0};
-    if (!is_last) partial = block_allocate(s, saturating_multiply(pass.block_count, block_bytes));
-    layout_axis written[] = {{pass.block_count * pass.item_count, pass.linked * pass.size},
-                             {pass.linked, pass.size}};
-    pass.results = port_of_rows(s, job, is_last ? output : partial.data, pass.size, written);
+    if (!is_last)
+        partial = block_allocate(s, saturating_multiply(rows * pass.item_count, pass.size));
+    bool by_item = is_last || pass.pitch == 1;
+    layout_axis items = {pass.item_count, by_item ? rows * pass.size : pass.size};
+    layout_axis core = {rows, by_item ? pass.size : pass.item_count * pass.size};
+    pass.results = port_new(s, job->memory, job->isa->pack, is_last ? output : partial.data,
+                            pass.size, (layout){1, &items}, (layout){1, &core});
 
-    int64_t elements = pass.pitch * pass.linked * pass.block_length;
-    pass.staging_offset = round_up(elements * pass.size, BLOCK_ALIGNMENT);
-    int64_t staging_size = pass.convert ? elements * pass.source.size : 0;
-    parallel_run(s, &(parallel_loop){.count = pass.tile_count * pass.block_count,
-                                     .unit_nanoseconds = 20 + 0.03 * (double)(elements * pass.size),
-                                     .scratch_size = pass.staging_offset + staging_size,
+    int64_t elements = pass.pitch * pass.linked * pass.chunk_length;
+    pass.chunk_bytes = round_up(elements * larger(pass.size, pass.source.size), BLOCK_ALIGNMENT);
+    double unit_bytes = (double)(pass.chunk_bytes << pass.depth);
+    parallel_run(s, &(parallel_loop){.count = pass.tile_count * pass.chunk_count,
+                                     .unit_nanoseconds = 20 + 0.03 * unit_bytes,
+                                     .scratch_size = (pass.depth + 2) * pass.chunk_bytes,
                                      .run = reduce_range,
                                      .context = &pass});
     if (!is_last && scope_ok(s)) {
-        layout_axis read[] = {{job->item_count, job->item_count > 1 ? pass.size : 0},
-                              {pass.block_count, block_bytes}};
-        pass.source = port_of_rows(s, job, partial.data, pass.size, read);
+        pass.source = pass.results;
         pass.convert = NULL;
         reduce_into(s, job, pass, output);
     }
     block_free(partial);
+}
+
+/* A long core of several axes is read with them in the order of memory. This is the one way in
+ * which layout shows in a result; reading across memory would halve the speed. */
+static port source_port(lw_scope *s, const cpu_job *job) {
+    port p = job_port(s, job, job->inputs[0], job->region->inputs[0]->rank);
+    if (p.core.rank <= 1 || p.rows < LONG_CORE) return p;
+    layout_sort(&p.core);
+    return port_new(s, job->memory, p.pack, p.data, p.size, p.items, p.core);
 }
 
 /* An empty sum is 0 and an empty product is 1. The other operations are never asked for one. */
@@ -144,10 +234,14 @@ void run_reduce(lw_scope *s, const cpu_job *job) {
         fill_with_identity(s, op, job->outputs[0]);
         return;
     }
-    reduction pass = {.source = job_port(s, job, job->inputs[0], input->rank),
+    reduction pass = {.source = source_port(s, job),
                       .convert =
                           input->dtype == output->dtype ? NULL : loops->convert_from[input->dtype],
                       .combine = loops->map[op],
                       .size = dtype_size(output->dtype)};
-    if (scope_ok(s)) reduce_into(s, job, pass, job->outputs[0]->data);
+    if (!scope_ok(s)) return;
+    if (!pass.convert && output->dtype == LW_BOOL && is_worth_searching(&pass.source))
+        search_for(s, op == OP_ADD || op == OP_MAXIMUM, &pass.source, job->outputs[0]->data);
+    else
+        reduce_into(s, job, pass, job->outputs[0]->data);
 }

@@ -2,12 +2,15 @@
 
 #include "base/block.h"
 #include "base/checked.h"
+#include "devices/cpu/traversal.h"
 #include "devices/cpu/vector_math.h"
 #include "lanewise/runtime.h"
 
 enum {
     TILE_BYTES = 16 << 10, /* half of a small first-level cache */
-    LARGEST_TILE = 2048,
+    LARGEST_TILE = 16384,
+    LONG_ROW = 128,
+    BAND_BYTES = 512,   /* that are read from each column */
     THREADED_SIZE = 24, /* from here, one matrix is worth a thread */
     LARGEST_GROUP_BYTES = 64 << 20,
     SLOW_SIZE = 48
@@ -43,7 +46,7 @@ static double group_nanoseconds(const region_step *lanes) {
 /* Returns the bytes of scratch that the kernel needs. */
 static int64_t plan_lanes(lw_scope *s, tile_plan *plan, planned_step *planned) {
     const region_step *lanes = planned->step;
-    const lane_table *table = planned->lanes = choose_lanes(plan->job, lanes);
+    const lane_table *table = planned->lanes = choose_lanes(&plan->job, lanes);
     int64_t longest = 0, scratch = 0;
     for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
         longest = larger(longest, lanes->slots[i]->rows);
@@ -60,7 +63,7 @@ static int64_t plan_lanes(lw_scope *s, tile_plan *plan, planned_step *planned) {
 
 static void plan_loop(tile_plan *plan, planned_step *planned) {
     const region_step *map = planned->step;
-    const instruction_set *isa = plan->job->isa;
+    const instruction_set *isa = plan->job.isa;
     /* The last operand has the dtype that the operation works in: where's first is its condition.
      */
     const slot *operand = map->slots[map->input_count - 1], *result = map->slots[map->input_count];
@@ -70,16 +73,16 @@ static void plan_loop(tile_plan *plan, planned_step *planned) {
     }
     planned->loop = isa->loops[operand->dtype]->map[map->op];
     if (!is_elementary(map->op)) return;
-    planned->vectors = vector_math_find(isa, operand->dtype, map->op, plan->job->item_count);
+    planned->vectors = vector_math_find(isa, operand->dtype, map->op, plan->job.item_count);
     plan->item_nanoseconds += (planned->vectors ? 0.5 : 10) * (double)result->rows;
 }
 
 static int64_t plan_steps(lw_scope *s, tile_plan *plan) {
-    for (const region_step *each = plan->job->steps; each; each = each->next) plan->step_count++;
+    for (const region_step *each = plan->job.steps; each; each = each->next) plan->step_count++;
     planned_step *planned = plan->steps =
-        arena_allocate(s, plan->job->memory, plan->step_count, sizeof *planned);
+        arena_allocate(s, plan->job.memory, plan->step_count, sizeof *planned);
     int64_t kernel_scratch = 0;
-    for (const region_step *each = plan->job->steps; each && scope_ok(s);
+    for (const region_step *each = plan->job.steps; each && scope_ok(s);
          each = each->next, planned++) {
         *planned = (planned_step){.step = each};
         if (each->kind == STEP_LANES)
@@ -92,7 +95,7 @@ static int64_t plan_steps(lw_scope *s, tile_plan *plan) {
 
 /* Returns the most items that the ports can move at once. */
 static int64_t open_ports(lw_scope *s, tile_plan *plan) {
-    const cpu_job *job = plan->job;
+    const cpu_job *job = &plan->job;
     const region *r = job->region;
     int count = r->input_count + r->output_count;
     plan->ports = arena_allocate(s, job->memory, count, sizeof(port));
@@ -111,34 +114,101 @@ static int64_t aligned(int64_t bytes) {
     return saturating_add(bytes, BLOCK_ALIGNMENT - 1) & -(int64_t)BLOCK_ALIGNMENT;
 }
 
-static void lay_out_tile(tile_plan *plan, int64_t port_limit, int64_t kernel_scratch) {
-    const region *r = plan->job->region;
+/* Every port's innermost run is a product of the last few axes, so the shortest divides the rest.
+ */
+static void find_rows(tile_plan *plan) {
+    const region *r = plan->job.region;
+    int64_t shortest = plan->row_length;
+    for (int i = 0; i < r->input_count + r->output_count; i++)
+        shortest = smaller(shortest, plan->ports[i].items.axes[0].size);
+    if (shortest >= LONG_ROW) plan->row_length = shortest;
+}
+
+static void find_crossings(lw_scope *s, tile_plan *plan) {
+    const cpu_job *job = &plan->job;
+    int count = job->region->input_count, last = job->batch_rank - 1;
+    for (int i = 0; i < count; i++) {
+        const lw_array *x = job->inputs[i];
+        if (!lies_across(job, x)) continue;
+        if (!plan->crossings) {
+            plan->crossings = arena_allocate(s, job->memory, count, sizeof(crossing));
+            for (int j = 0; plan->crossings && j < count; j++) plan->crossings[j] = (crossing){0};
+        }
+        layout_axis *axes = arena_allocate(s, job->memory, 2, sizeof *axes);
+        if (!axes) return;
+        int size = dtype_size(x->dtype);
+        axes[0] = (layout_axis){job->batch_shape[last], x->strides[x->rank - 1]};
+        axes[1] = (layout_axis){job->batch_shape[last - 1], size};
+        plan->crossings[i].source = port_new(s, job->memory, job->isa->pack, x->data, size,
+                                             (layout){1, &axes[0]}, (layout){1, &axes[1]});
+        plan->row_length = axes[0].size;
+        plan->band_rows = smaller(axes[1].size, BAND_BYTES / size);
+    }
+}
+
+/* The bytes of an item that never enter the tile, and so leave room for more items. */
+static int64_t bytes_in_place(const tile_plan *plan) {
+    const region *r = plan->job.region;
+    int64_t bytes = 0;
+    for (int i = 0; plan->is_elementwise && i < r->input_count + r->output_count; i++) {
+        layout_axis run = plan->ports[i].items.axes[0];
+        if (run.stride == plan->ports[i].size && run.size >= plan->row_length) bytes += run.stride;
+    }
+    return bytes;
+}
+
+static void size_tile(tile_plan *plan, int64_t port_limit) {
     int64_t item_bytes = 1;
-    for (const slot *each = r->slots; each; each = each->next)
+    for (const slot *each = plan->job.region->slots; each; each = each->next)
         item_bytes = saturating_add(item_bytes, slot_bytes(each));
     plan->item_nanoseconds += 0.02 * (double)item_bytes;
+    item_bytes -= bytes_in_place(plan);
 
     /* A power of two keeps tiles aligned, and is a multiple of every smaller group. */
-    int64_t size = plan->group_size;
-    int64_t wanted = smaller(plan->job->item_count, port_limit);
+    int64_t size = plan->group_size, wanted = smaller(plan->row_length, port_limit);
     while (size < wanted && saturating_multiply(size, item_bytes) <= TILE_BYTES * 2 / 3) size *= 2;
-    plan->tile_size = size;
+    plan->tile_size = plan->crossings ? BAND_WIDTH : size;
+}
 
+static void lay_out_scratch(tile_plan *plan, int64_t kernel_scratch) {
+    const region *r = plan->job.region;
+    int64_t size = plan->tile_size;
     int64_t offset =
         aligned((int64_t)(sizeof(tile_state) + (size_t)r->slot_count * sizeof(char *)));
     for (const slot *each = r->slots; each; each = each->next) {
         plan->slot_offsets[each->number] = offset;
         offset = aligned(saturating_add(offset, saturating_multiply(slot_bytes(each), size)));
     }
+    for (int i = 0; plan->crossings && i < r->input_count; i++) {
+        plan->crossings[i].offset = offset;
+        offset += aligned(plan->band_rows * size * plan->crossings[i].source.size);
+    }
     plan->kernel_offset = offset;
     plan->scratch_size = saturating_add(offset, kernel_scratch);
 }
 
+static bool is_elementwise(const cpu_job *job) {
+    for (const slot *each = job->region->slots; each; each = each->next)
+        if (each->rank > 0) return false;
+    return true;
+}
+
 bool tile_plan_make(lw_scope *s, const cpu_job *job, tile_plan *plan) {
-    *plan = (tile_plan){.job = job, .group_size = 1};
+    *plan = (tile_plan){.job = *job,
+                        .is_elementwise = is_elementwise(job),
+                        .group_size = 1,
+                        .row_length = job->item_count,
+                        .band_rows = 1};
+    bool has_rows = plan->is_elementwise && job->batch_rank > 1 && job->item_count >= LONG_ROW;
+    if (has_rows) plan->job = in_memory_order(s, job);
     int64_t kernel_scratch = plan_steps(s, plan), port_limit = open_ports(s, plan);
     plan->slot_offsets = arena_allocate(s, job->memory, job->region->slot_count, sizeof(int64_t));
     if (!plan->slot_offsets) return false;
-    lay_out_tile(plan, port_limit, kernel_scratch);
-    return true;
+    if (has_rows) {
+        find_rows(plan);
+        find_crossings(s, plan);
+    }
+    size_tile(plan, port_limit);
+    lay_out_scratch(plan, kernel_scratch);
+    return scope_ok(s);
 }

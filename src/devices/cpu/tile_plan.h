@@ -11,14 +11,32 @@ typedef struct {
     const lane_table *lanes; /* for a lane kernel */
 } planned_step;
 
+/* A band's pitch is a multiple of the step, which fills whole vectors. The width is no power of
+ * two, since its rows would then share a few sets of the cache. */
+enum { BAND_STEP = 16, BAND_WIDTH = 15 * BAND_STEP };
+
+/* An input that lies across the last axis of the batch. A band of it, several rows of the batch by
+ * one tile, is transposed at a time. */
 typedef struct {
-    const cpu_job *job;
+    port
+        source; /* its items are the last axis, and its core is the one before; no data if unused */
+    int64_t offset; /* of the band in a thread's scratch */
+} crossing;
+
+typedef struct {
+    cpu_job job;
+    bool is_elementwise; /* every core is a scalar */
     int step_count;
     planned_step *steps;
     port *ports;        /* the inputs, then the outputs */
     int64_t group_size; /* a tile's pitch is a multiple of this */
     int64_t tile_size;  /* in items */
-    /* A thread's scratch is a tile_state, then each slot's rows, then the lane kernels' share. */
+    /* No tile straddles two rows of this many items, so those that are adjacent stay in place. */
+    int64_t row_length;
+    crossing *crossings; /* one for each input; NULL if none lies across */
+    int64_t band_rows;
+    /* A thread's scratch is a tile_state, each slot's rows, the bands, and the lane kernels' share.
+     */
     int64_t *slot_offsets;
     int64_t kernel_offset, scratch_size;
     double item_nanoseconds;
@@ -27,7 +45,7 @@ typedef struct {
 
 /* What a thread remembers between tiles. */
 typedef struct {
-    int64_t pitch;
+    int64_t pitch, longest_pitch;
     char *rows[]; /* where each slot is, which for a plain run of memory is the array itself */
 } tile_state;
 

@@ -28,8 +28,8 @@ static void run_loop(const tile_plan *plan, const planned_step *planned, const t
     char *destination = state->rows[result->number];
     int64_t count = result->rows * state->pitch;
     if (planned->vectors)
-        plan->job->isa->loops[result->dtype]->map_vectors(planned->vectors, map->input_count,
-                                                          destination, operands, count);
+        plan->job.isa->loops[result->dtype]->map_vectors(planned->vectors, map->input_count,
+                                                         destination, operands, count);
     else
         planned->loop(destination, operands, count);
 }
@@ -52,19 +52,33 @@ static window all_rows(window w, const port *p) {
     return w;
 }
 
-static void run_tile(const tile_plan *plan, int64_t first_item, worker *self) {
-    const region *r = plan->job->region;
-    tile_state *state = (tile_state *)self->scratch;
-    window w = {first_item, smaller(plan->tile_size, plan->job->item_count - first_item), 0, 0, 0};
-    w.pitch = (w.item_count + plan->group_size - 1) & -plan->group_size;
-    bool shared_are_loaded = state->pitch == w.pitch;
-    state->pitch = w.pitch;
+static char *band_of(const tile_plan *plan, int input, const worker *self) {
+    bool crosses = plan->crossings && plan->crossings[input].source.data;
+    return crosses ? self->scratch + plan->crossings[input].offset : NULL;
+}
 
-    const port *inputs = plan->ports, *outputs = plan->ports + r->input_count;
-    for (int i = 0; i < r->input_count; i++)
-        if (place(plan, r->inputs[i], &inputs[i], w, self) &&
-            !(shared_are_loaded && port_is_shared(&inputs[i])))
-            port_load(&inputs[i], all_rows(w, &inputs[i]), state->rows[r->inputs[i]->number]);
+static void load_inputs(const tile_plan *plan, window w, int64_t band_position, worker *self) {
+    const region *r = plan->job.region;
+    tile_state *state = (tile_state *)self->scratch;
+    bool shared_are_loaded =
+        plan->is_elementwise ? state->longest_pitch >= w.pitch : state->pitch == w.pitch;
+    state->pitch = w.pitch;
+    state->longest_pitch = larger(state->longest_pitch, w.pitch);
+    for (int i = 0; i < r->input_count; i++) {
+        const port *p = &plan->ports[i];
+        char *band = band_of(plan, i, self), **rows = &state->rows[r->inputs[i]->number];
+        if (band)
+            *rows = band + band_position * p->size;
+        else if (place(plan, r->inputs[i], p, w, self) && !(shared_are_loaded && port_is_shared(p)))
+            port_load(p, all_rows(w, p), *rows);
+    }
+}
+
+static void run_tile(const tile_plan *plan, window w, int64_t band_position, worker *self) {
+    const region *r = plan->job.region;
+    const port *outputs = plan->ports + r->input_count;
+    tile_state *state = (tile_state *)self->scratch;
+    load_inputs(plan, w, band_position, self);
     for (int i = 0; i < r->output_count; i++) place(plan, r->outputs[i], &outputs[i], w, self);
 
     for (int i = 0; i < plan->step_count; i++) {
@@ -81,24 +95,64 @@ static void run_tile(const tile_plan *plan, int64_t first_item, worker *self) {
     }
 }
 
+/* The items of the tile with this number, in the row that begins at `row_start`. */
+static window tile_at(const tile_plan *plan, int64_t row_start, int64_t tile) {
+    int64_t first = tile * plan->tile_size;
+    int64_t count = smaller(plan->tile_size, plan->row_length - first);
+    return (window){row_start + first, count,
+                    .pitch = (count + plan->group_size - 1) & -plan->group_size};
+}
+
+static int64_t matrix_rows(const tile_plan *plan) {
+    return plan->job.batch_shape[plan->job.batch_rank - 2];
+}
+
+/* The last two axes of the batch are matrices. Each is cut into bands, numbered down the batch. */
+static void run_band(const tile_plan *plan, int64_t band, int64_t tile, worker *self) {
+    int64_t height = matrix_rows(plan), bands = divide_up(height, plan->band_rows);
+    int64_t top = band % bands * plan->band_rows, rows = smaller(plan->band_rows, height - top);
+    window w = tile_at(plan, (band / bands * height + top) * plan->row_length, tile);
+    int64_t pitch = round_up(w.item_count, BAND_STEP);
+    for (int i = 0; i < plan->job.region->input_count; i++) {
+        if (!band_of(plan, i, self)) continue;
+        cursor corner;
+        cursor_seek(&corner, &plan->ports[i].items, w.first_item);
+        port source = plan->crossings[i].source;
+        source.data += corner.offset;
+        port_load(&source, (window){0, w.item_count, 0, rows, pitch}, band_of(plan, i, self));
+    }
+    for (int64_t row = 0; row < rows; row++, w.first_item += plan->row_length)
+        run_tile(plan, w, row * pitch, self);
+}
+
 static void run_range(const void *context, int64_t begin, int64_t end, worker *self) {
     const tile_plan *plan = context;
     if (self->is_fresh) {
         tile_state *state = (tile_state *)self->scratch;
-        state->pitch = 0;
-        for (const slot *each = plan->job->region->slots; each; each = each->next)
+        state->pitch = state->longest_pitch = 0;
+        for (const slot *each = plan->job.region->slots; each; each = each->next)
             state->rows[each->number] = own_rows(plan, each, self);
     }
-    for (int64_t tile = begin; tile < end; tile++) run_tile(plan, tile * plan->tile_size, self);
+    int64_t tiles = divide_up(plan->row_length, plan->tile_size);
+    for (int64_t unit = begin; unit < end; unit++) {
+        if (plan->crossings)
+            run_band(plan, unit / tiles, unit % tiles, self);
+        else
+            run_tile(plan, tile_at(plan, unit / tiles * plan->row_length, unit % tiles), 0, self);
+    }
 }
 
 void run_tiles(lw_scope *s, const cpu_job *job) {
     tile_plan plan;
     if (!tile_plan_make(s, job, &plan)) return;
-    parallel_run(
-        s, &(parallel_loop){.count = divide_up(job->item_count, plan.tile_size),
-                            .unit_nanoseconds = plan.item_nanoseconds * (double)plan.tile_size,
-                            .scratch_size = plan.scratch_size,
-                            .run = run_range,
-                            .context = &plan});
+    int64_t bands = job->item_count / plan.row_length;
+    if (plan.crossings)
+        bands = bands / matrix_rows(&plan) * divide_up(matrix_rows(&plan), plan.band_rows);
+    int64_t unit_items =
+        smaller(plan.tile_size, round_up(plan.row_length, plan.group_size)) * plan.band_rows;
+    parallel_run(s, &(parallel_loop){.count = bands * divide_up(plan.row_length, plan.tile_size),
+                                     .unit_nanoseconds = plan.item_nanoseconds * (double)unit_items,
+                                     .scratch_size = plan.scratch_size,
+                                     .run = run_range,
+                                     .context = &plan});
 }

@@ -5,12 +5,13 @@ import os
 import platform
 from pathlib import Path
 
+import arrays
 import lanewise as lw
 import linear_algebra
 import overheads
 from peers import OURS, PEERS
 
-TABLES = {"linalg": linear_algebra.run, "overheads": overheads.run}
+TABLES = {"linalg": linear_algebra.run, "arrays": arrays.run, "overheads": overheads.run}
 
 
 def processor() -> str:

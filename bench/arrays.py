@@ -80,7 +80,7 @@ def contenders(expression: str) -> dict[str, Callable[[], Any]]:
     helpers = {OURS.name: lambda x, i, v: x.at[i].add(v), NUMPY.name: _add_at_in_numpy}
     calls = {}
     for library in [OURS, NUMPY]:
-        names = {name: library.convert(x) for name, x in _operands().items()}
+        names = {name: library.namespace.asarray(x) for name, x in _operands().items()}
         names.update(xp=library.namespace, add_at=helpers[library.name])
         calls[library.name] = eval(f"lambda: {expression}", names)
     ours, theirs = (np.asarray(call()) for call in calls.values())

@@ -15,7 +15,7 @@
 #include "devices/cpu/cpu.h"
 
 enum {
-    CHUNK_BYTES = 16 << 10,
+    CHUNK_BYTES = 64 << 10,
     WIDE_ROW_BYTES = 512, /* worth a call of the loop to itself */
     SHORT_CORE = 128,     /* up to here, transposing items into a tile beats folding each alone */
     SMALL_GROUP = 1024,   /* the same, in elements, for items that lie side by side */

@@ -10,7 +10,7 @@ enum {
     TILE_BYTES = 16 << 10, /* half of a small first-level cache */
     LARGEST_TILE = 16384,
     LONG_ROW = 128,
-    BAND_BYTES = 512,   /* that are read from each column */
+    BAND_BYTES = 2048,   /* that are read from each column */
     THREADED_SIZE = 24, /* from here, one matrix is worth a thread */
     LARGEST_GROUP_BYTES = 64 << 20,
     SLOW_SIZE = 48

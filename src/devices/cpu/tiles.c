@@ -107,6 +107,17 @@ static int64_t matrix_rows(const tile_plan *plan) {
     return plan->job.batch_shape[plan->job.batch_rank - 2];
 }
 
+/* A band's tiles are too short for the processor to notice them as streams. */
+static void prefetch_tile_below(const tile_plan *plan, window w) {
+    const region *r = plan->job.region;
+    w.first_item += plan->row_length;
+    for (int i = 0; i < r->input_count + r->output_count; i++) {
+        const char *run = port_in_place(&plan->ports[i], w);
+        for (int64_t done = 0; run && done < w.item_count * plan->ports[i].size; done += 64)
+            __builtin_prefetch(run + done);
+    }
+}
+
 /* The last two axes of the batch are matrices. Each is cut into bands, numbered down the batch. */
 static void run_band(const tile_plan *plan, int64_t band, int64_t tile, worker *self) {
     int64_t height = matrix_rows(plan), bands = divide_up(height, plan->band_rows);
@@ -121,8 +132,10 @@ static void run_band(const tile_plan *plan, int64_t band, int64_t tile, worker *
         source.data += corner.offset;
         port_load(&source, (window){0, w.item_count, 0, rows, pitch}, band_of(plan, i, self));
     }
-    for (int64_t row = 0; row < rows; row++, w.first_item += plan->row_length)
+    for (int64_t row = 0; row < rows; row++, w.first_item += plan->row_length) {
+        if (row + 1 < rows) prefetch_tile_below(plan, w);
         run_tile(plan, w, row * pitch, self);
+    }
 }
 
 static void run_range(const void *context, int64_t begin, int64_t end, worker *self) {

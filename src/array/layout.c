@@ -35,15 +35,27 @@ void layout_offsets(const layout *l, int64_t first, int64_t count, int64_t *offs
     }
 }
 
+ALWAYS_INLINE void copy_each(char *restrict to, int64_t to_stride, const char *restrict from,
+                             int64_t from_stride, int64_t count, int size) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * to_stride, from + i * from_stride, (size_t)size);
+}
+
+/* The commonest strides are spelt out, since the compiler vectorises a loop that it knows them for.
+ */
 ALWAYS_INLINE void copy_run(char *restrict to, int64_t to_stride, const char *restrict from,
                             int64_t from_stride, int64_t count, int size) {
     if (to_stride == size && from_stride == size && count >= WORTH_A_CALL)
         memcpy(to, from, (size_t)(count * size));
     else if (to_stride == size && from_stride == 0)
-        for (int64_t i = 0; i < count; i++) memcpy(to + i * size, from, (size_t)size);
+        copy_each(to, size, from, 0, count, size);
+    else if (to_stride == size && from_stride == -size)
+        copy_each(to, size, from, -size, count, size);
+    else if (to_stride == size && from_stride == 2 * (int64_t)size)
+        copy_each(to, size, from, 2 * (int64_t)size, count, size);
     else
-        for (int64_t i = 0; i < count; i++)
-            memcpy(to + i * to_stride, from + i * from_stride, (size_t)size);
+        copy_each(to, to_stride, from, from_stride, count, size);
 }
 
 /* Whole runs along the second axis, without the cursor, which would cost more than a short run. */

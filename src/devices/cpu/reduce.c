@@ -15,7 +15,9 @@
 #include "devices/cpu/cpu.h"
 
 enum {
-    CHUNK_BYTES = 64 << 10,
+    CHUNK_BYTES = 64 << 10, /* long enough to stream, and a few fit in the second-level cache */
+    TRANSPOSED_BYTES = 16 << 10,
+    PREFETCHED_BYTES = 16 << 10,
     WIDE_ROW_BYTES = 512, /* worth a call of the loop to itself */
     SHORT_CORE = 128,     /* up to here, transposing items into a tile beats folding each alone */
     SMALL_GROUP = 1024,   /* the same, in elements, for items that lie side by side */
@@ -94,6 +96,13 @@ static char *folded_to_one(const reduction *pass, window w, char *rows, char *bu
     return rows;
 }
 
+/* The last folds of an item read no memory, so the next item is fetched meanwhile. */
+static void prefetch_next_item(const reduction *pass, window w) {
+    if (w.pitch > 1 || ++w.first_item == pass->item_count) return;
+    const char *next = port_rows_in_place(&pass->source, w);
+    if (next) prefetch_run(next, smaller(w.row_count * pass->source.size, PREFETCHED_BYTES));
+}
+
 static void reduce_range(const void *context, int64_t begin, int64_t end, worker *self) {
     const reduction *pass = context;
     int64_t tiles_per_group = divide_up(pass->group, pass->pitch);
@@ -106,6 +115,7 @@ static void reduce_range(const void *context, int64_t begin, int64_t end, worker
         w.pitch = w.item_count;
         char *rows = folded(pass, pass->depth, w, self->scratch);
         if (pass->chunk_count == 1) {
+            prefetch_next_item(pass, w);
             rows = folded_to_one(pass, w, rows, self->scratch);
             w.row_count = 1;
         }
@@ -148,7 +158,8 @@ static void choose_tile(reduction *pass) {
         bool rows_touch = core.stride == pass->pitch * p->size;
         pass->chunk_length = is_wide && !rows_touch ? 1 : fitting / pass->pitch;
     } else if (length <= SHORT_CORE || pass->linked > 1) {
-        pass->pitch = clamp(fitting / p->rows / 32 * 32, 32, TRANSPOSED_PITCH_LIMIT);
+        pass->pitch =
+            clamp(TRANSPOSED_BYTES / pass->size / p->rows / 32 * 32, 32, TRANSPOSED_PITCH_LIMIT);
         pass->chunk_length = length;
     } else {
         bool items_are_nearer = items.size > 1 && llabs(items.stride) < llabs(core.stride);

@@ -113,8 +113,7 @@ static void prefetch_tile_below(const tile_plan *plan, window w) {
     w.first_item += plan->row_length;
     for (int i = 0; i < r->input_count + r->output_count; i++) {
         const char *run = port_in_place(&plan->ports[i], w);
-        for (int64_t done = 0; run && done < w.item_count * plan->ports[i].size; done += 64)
-            __builtin_prefetch(run + done);
+        if (run) prefetch_run(run, w.item_count * plan->ports[i].size);
     }
 }
 

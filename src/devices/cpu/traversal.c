@@ -4,7 +4,7 @@
 
 #include "array/axis_order.h"
 
-enum { CACHE_LINE = 64, SHORTEST_SIDE = 16, OUTGROWS_CACHE = 1 << 14 };
+enum { SHORTEST_SIDE = 16, OUTGROWS_CACHE = 1 << 14 };
 
 static bool runs_across(const cpu_job *job, const lw_array *x, int axis, int last) {
     return job->item_count >= OUTGROWS_CACHE && job->batch_shape[axis] >= SHORTEST_SIDE &&

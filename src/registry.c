@@ -6,6 +6,9 @@
     X(acos) \
     X(acosh) \
     X(add) \
+    X(argmax) \
+    X(argmin) \
+    X(argsort) \
     X(asin) \
     X(asinh) \
     X(atan) \
@@ -19,13 +22,20 @@
     X(bitwise_xor) \
     X(broadcast) \
     X(ceil) \
+    X(check_indices) \
     X(check_sizes) \
+    X(checkpoint) \
     X(concat) \
+    X(cond) \
     X(conj) \
     X(convert) \
     X(copysign) \
     X(cos) \
     X(cosh) \
+    X(cumulative_prod) \
+    X(cumulative_sum) \
+    X(custom_jvp) \
+    X(custom_linear) \
     X(divide) \
     X(eig) \
     X(eigh) \
@@ -36,6 +46,7 @@
     X(expm1) \
     X(floor) \
     X(floor_divide) \
+    X(gather) \
     X(hypot) \
     X(imag) \
     X(iota) \
@@ -55,23 +66,31 @@
     X(min) \
     X(minimum) \
     X(multiply) \
+    X(multiply_nonzero) \
     X(negative) \
     X(nextafter) \
     X(not_equal) \
     X(permute) \
     X(pow) \
     X(prod) \
+    X(pure_callback) \
     X(real) \
+    X(recurrence) \
     X(remainder) \
     X(report_status) \
     X(reshape) \
     X(round) \
+    X(scan) \
+    X(scatter_add) \
+    X(scatter_set) \
+    X(searchsorted) \
     X(sign) \
     X(signbit) \
     X(sin) \
     X(sinh) \
     X(size) \
     X(slice) \
+    X(solve) \
     X(sqrt) \
     X(stop_gradient) \
     X(subtract) \
@@ -81,7 +100,8 @@
     X(tan) \
     X(tanh) \
     X(trunc) \
-    X(where)
+    X(where) \
+    X(while_loop)
 /* clang-format on */
 
 #define DECLARE(name) extern const primitive name##_primitive;

@@ -1,9 +1,11 @@
 # Each test_*.c is a program. It links the library's objects, so it can reach what is not exported.
+add_library(test_support OBJECT check.c tangled.c)
+target_link_libraries(test_support PRIVATE lanewise_settings)
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
 foreach(source IN LISTS test_sources)
   cmake_path(GET source STEM name)
-  add_executable(${name} ${source} check.c)
-  target_link_libraries(${name} PRIVATE lanewise_objects)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support lanewise_objects)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

@@ -6,7 +6,8 @@
 #include "check.h"
 #include "graph/evaluate.h"
 #include "graph/trace.h"
-#include "ops/ops.h"
+#include "ops/containment.h"
+#include "ops/solve.h"
 #include "registry.h"
 
 /* Functions of two arrays of shape (b, 3, 3) that use one primitive, on the batch axis if they can.
@@ -103,6 +104,115 @@ static lw_array *use_where(lw_scope *s, lw_array *x, lw_array *y) {
     return lw_where(s, lw_less(s, x, y), x, y);
 }
 
+static lw_array *order(lw_scope *s, lw_array *y) { return lw_argsort(s, y, 0, true); }
+
+static lw_array *use_argmax(lw_scope *s, lw_array *x) {
+    return lw_argmax(s, padded(s, x), 2, outer_axes, false);
+}
+static lw_array *use_argmin(lw_scope *s, lw_array *x) {
+    return lw_argmin(s, padded(s, x), 1, first_axis, true);
+}
+static lw_array *use_cumulative_prod(lw_scope *s, lw_array *x) {
+    return lw_cumulative_prod(s, x, 0, true);
+}
+static lw_array *use_cumulative_sum(lw_scope *s, lw_array *x) {
+    return lw_cumulative_sum(s, x, 0, false);
+}
+
+static lw_array *use_gather(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_take_along_axis(s, x, order(s, y), 0);
+}
+
+static lw_array *use_scatter_add(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_index_add(s, x, 1, &(lw_index_item){LW_INDEX_ARRAY, .array = order(s, y)},
+                        lw_float(s, 0.5));
+}
+
+static lw_array *use_scatter_set(lw_scope *s, lw_array *x, lw_array *y) {
+    lw_array *rows = lw_select(s, lw_select(s, order(s, y), 1, 0), 1, 0);
+    return lw_index_set(s, x, 1, &(lw_index_item){LW_INDEX_ARRAY, .array = rows}, y);
+}
+
+static lw_array *use_searchsorted(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_searchsorted(s, lw_sort(s, lw_reshape(s, x, 1, (lw_dim[]){-1}), 0, false), y, true);
+}
+
+static lw_array *use_solve(lw_scope *s, lw_array *x, lw_array *y) {
+    return solve_system(s, x, y).x;
+}
+
+/* These hold functions, which take one array or two. */
+
+static void sine(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {
+    (void)user;
+    out[0] = lw_sin(s, in[0]);
+}
+
+static void halves(lw_scope *s, lw_array *const *in, lw_array **out, void *count) {
+    for (int i = 0; i < *(int *)count; i++) out[i] = lw_multiply(s, in[i], lw_float(s, 0.5));
+}
+
+static void is_large(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {
+    (void)user;
+    out[0] = lw_greater(s, lw_sum(s, lw_abs(s, in[0]), LW_ALL_AXES, NULL, false), lw_int(s, 9));
+}
+
+static void running_product(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {
+    (void)user;
+    out[0] = lw_cumulative_prod(s, in[0], 0, false);
+}
+
+static lw_function *of_one(lw_scope *s, lw_callback callback) {
+    return lw_function_new(s, callback, 1, 1, NULL, NULL);
+}
+
+static lw_function *halving(lw_scope *s, int count) {
+    static int counts[] = {0, 1, 2};
+    return lw_function_new(s, halves, count, count, &counts[count], NULL);
+}
+
+static lw_array *last_output(lw_scope *s, lw_function *f, lw_array *x, lw_array *y) {
+    lw_array *outputs[2];
+    int count = lw_function_output_count(f);
+    lw_call(s, f, lw_function_input_count(f), (lw_array *[]){x, y}, count, outputs);
+    return scope_ok(s) ? outputs[count - 1] : poison;
+}
+
+static lw_array *use_checkpoint(lw_scope *s, lw_array *x) {
+    return last_output(s, lw_checkpoint(s, of_one(s, sine)), x, x);
+}
+
+static lw_array *use_cond(lw_scope *s, lw_array *x, lw_array *y) {
+    lw_array *is_positive = lw_greater(s, lw_sum(s, y, LW_ALL_AXES, NULL, false), lw_int(s, 0));
+    return last_output(s, lw_cond(s, of_one(s, sine), halving(s, 1)), is_positive, x);
+}
+
+static lw_array *use_custom(lw_scope *s, lw_array *x) {
+    return last_output(s, lw_custom_jvp(s, halving(s, 1), halving(s, 2)), x, x);
+}
+
+static lw_array *use_custom_linear(lw_scope *s, lw_array *x, lw_array *y) {
+    lw_function *f = halving(s, 1);
+    return last_output(s, lw_jvp(s, lw_custom_vjp(s, f, f, f)), x, y);
+}
+
+static lw_array *use_pure_callback(lw_scope *s, lw_array *x) {
+    return last_output(
+        s, lw_pure_callback(s, of_one(s, sine), &(lw_spec){x->dtype, 3, x->shape}, false), x, x);
+}
+
+static lw_array *use_recurrence(lw_scope *s, lw_array *x, lw_array *y) {
+    return last_output(s, lw_jvp(s, of_one(s, running_product)), x, y);
+}
+
+static lw_array *use_scan(lw_scope *s, lw_array *x, lw_array *y) {
+    return last_output(s, lw_scan(s, halving(s, 2), 1, NULL), x, y);
+}
+
+static lw_array *use_while_loop(lw_scope *s, lw_array *x) {
+    return last_output(s, lw_while_loop(s, of_one(s, is_large), halving(s, 1)), x, x);
+}
+
 typedef struct {
     const char *primitive;
     lw_dtype dtype;
@@ -115,6 +225,9 @@ static const row rows[] = {
     {"acos", LW_FLOAT64, .unary = lw_acos},
     {"acosh", LW_FLOAT64, .unary = lw_acosh},
     {"add", LW_FLOAT64, .binary = lw_add},
+    {"argmax", LW_FLOAT64, .unary = use_argmax},
+    {"argmin", LW_FLOAT64, .unary = use_argmin},
+    {"argsort", LW_FLOAT64, .unary = order},
     {"asin", LW_FLOAT64, .unary = lw_asin},
     {"asinh", LW_FLOAT64, .unary = lw_asinh},
     {"atan", LW_FLOAT64, .unary = lw_atan},
@@ -128,13 +241,20 @@ static const row rows[] = {
     {"bitwise_xor", LW_INT32, .binary = lw_bitwise_xor},
     {"broadcast", LW_FLOAT64, .binary = use_broadcast},
     {"ceil", LW_FLOAT64, .unary = lw_ceil},
+    {"check_indices", LW_FLOAT64, .binary = use_gather},
     {"check_sizes", LW_FLOAT64, .binary = use_check_sizes},
+    {"checkpoint", LW_FLOAT64, .unary = use_checkpoint},
     {"concat", LW_FLOAT64, .binary = use_concat},
+    {"cond", LW_FLOAT64, .binary = use_cond},
     {"conj", LW_COMPLEX128, .unary = lw_conj},
     {"convert", LW_FLOAT64, .binary = use_convert},
     {"copysign", LW_FLOAT64, .binary = lw_copysign},
     {"cos", LW_FLOAT64, .unary = lw_cos},
     {"cosh", LW_FLOAT64, .unary = lw_cosh},
+    {"cumulative_prod", LW_FLOAT64, .unary = use_cumulative_prod},
+    {"cumulative_sum", LW_FLOAT64, .unary = use_cumulative_sum},
+    {"custom_jvp", LW_FLOAT64, .unary = use_custom},
+    {"custom_linear", LW_FLOAT64, .binary = use_custom_linear},
     {"divide", LW_FLOAT64, .binary = lw_divide},
     {"eig", LW_FLOAT64, .binary = use_eig},
     {"eigh", LW_FLOAT64, .binary = use_eigh},
@@ -145,6 +265,7 @@ static const row rows[] = {
     {"expm1", LW_FLOAT64, .unary = lw_expm1},
     {"floor", LW_FLOAT64, .unary = lw_floor},
     {"floor_divide", LW_FLOAT64, .binary = lw_floor_divide},
+    {"gather", LW_FLOAT64, .binary = use_gather},
     {"hypot", LW_FLOAT64, .binary = lw_hypot},
     {"imag", LW_COMPLEX128, .unary = lw_imag},
     {"iota", LW_FLOAT64, .binary = use_iota},
@@ -164,23 +285,31 @@ static const row rows[] = {
     {"min", LW_FLOAT64, .binary = use_min},
     {"minimum", LW_FLOAT64, .binary = lw_minimum},
     {"multiply", LW_FLOAT64, .binary = lw_multiply},
+    {"multiply_nonzero", LW_FLOAT64, .binary = multiply_nonzero},
     {"negative", LW_FLOAT64, .unary = lw_negative},
     {"nextafter", LW_FLOAT64, .binary = lw_nextafter},
     {"not_equal", LW_FLOAT64, .binary = lw_not_equal},
     {"permute", LW_FLOAT64, .binary = use_permute},
     {"pow", LW_FLOAT64, .binary = lw_pow},
     {"prod", LW_FLOAT64, .binary = use_prod},
+    {"pure_callback", LW_FLOAT64, .unary = use_pure_callback},
     {"real", LW_COMPLEX128, .unary = lw_real},
+    {"recurrence", LW_FLOAT64, .binary = use_recurrence},
     {"remainder", LW_FLOAT64, .binary = lw_remainder},
     {"report_status", LW_FLOAT64, .binary = use_svdvals},
     {"reshape", LW_FLOAT64, .binary = use_reshape},
     {"round", LW_FLOAT64, .unary = lw_round},
+    {"scan", LW_FLOAT64, .binary = use_scan},
+    {"scatter_add", LW_FLOAT64, .binary = use_scatter_add},
+    {"scatter_set", LW_FLOAT64, .binary = use_scatter_set},
+    {"searchsorted", LW_FLOAT64, .binary = use_searchsorted},
     {"sign", LW_FLOAT64, .unary = lw_sign},
     {"signbit", LW_FLOAT64, .unary = lw_signbit},
     {"sin", LW_FLOAT64, .unary = lw_sin},
     {"sinh", LW_FLOAT64, .unary = lw_sinh},
     {"size", LW_FLOAT64, .binary = use_size},
     {"slice", LW_FLOAT64, .binary = use_slice},
+    {"solve", LW_FLOAT64, .binary = use_solve},
     {"sqrt", LW_FLOAT64, .unary = lw_sqrt},
     {"stop_gradient", LW_FLOAT64, .unary = lw_stop_gradient},
     {"subtract", LW_FLOAT64, .binary = lw_subtract},
@@ -191,6 +320,7 @@ static const row rows[] = {
     {"tanh", LW_FLOAT64, .unary = lw_tanh},
     {"trunc", LW_FLOAT64, .unary = lw_trunc},
     {"where", LW_FLOAT64, .binary = use_where},
+    {"while_loop", LW_FLOAT64, .unary = use_while_loop},
 };
 
 static void call_row(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {

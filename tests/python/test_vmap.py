@@ -3,8 +3,6 @@
 import dataclasses
 import inspect
 import itertools
-import subprocess
-import sys
 import threading
 from collections import namedtuple
 
@@ -12,6 +10,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
+from memory import needs_peak_memory, peak_megabytes
 from samples import assert_close, assert_same
 
 
@@ -198,15 +197,18 @@ def test_a_long_chain_needs_no_stack():
     assert lw.vmap(count)(np.arange(2)).tolist() == [200_000, 200_001]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux reports it")
+@needs_peak_memory
 def test_chunks_bound_the_memory():
     program = """
-import numpy as np, lanewise as lw
 x = np.broadcast_to(np.ones(1024, np.float32), (10_007, 1024))
 total = lw.vmap(lambda x: lw.sum(x[:, None] * x[None, :]), chunk_size=64)(x)
 assert np.array_equal(total, np.full(10_007, 1_048_576))
-print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
-    output = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
-    chunk_kilobytes = 64 * 1024 * 1024 * 4 / 1024
-    assert int(output.stdout) < 2 * chunk_kilobytes
+    chunk_megabytes = 64 * 4
+    assert peak_megabytes(program) < 1.5 * chunk_megabytes
+
+
+@needs_peak_memory
+def test_the_results_of_chunks_are_in_memory_once():
+    program = "lw.vmap(lambda x: x + 1, chunk_size=64)(np.broadcast_to(1.0, (12_800, 1024)))"
+    assert peak_megabytes(program) < 1.2 * 100

@@ -25,6 +25,7 @@
     X(check_indices) \
     X(check_sizes) \
     X(checkpoint) \
+    X(complex) \
     X(concat) \
     X(cond) \
     X(conj) \
@@ -36,6 +37,7 @@
     X(cumulative_sum) \
     X(custom_jvp) \
     X(custom_linear) \
+    X(diagonal) \
     X(divide) \
     X(eig) \
     X(eigh) \
@@ -99,6 +101,7 @@
     X(svdvals) \
     X(tan) \
     X(tanh) \
+    X(threefry) \
     X(trunc) \
     X(where) \
     X(while_loop)

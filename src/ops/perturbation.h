@@ -1,5 +1,5 @@
 /* The parts that the derivatives of eigh, eig and svd share. Vectors are columns, and values lie
- * along the last axis. docs/derivatives.md has the formulas. */
+ * along the last axis. docs/spectral-derivatives.md has the formulas. */
 #ifndef LANEWISE_OPS_PERTURBATION_H
 #define LANEWISE_OPS_PERTURBATION_H
 

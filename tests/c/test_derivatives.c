@@ -23,16 +23,16 @@ static lw_array *value_of(lw_scope *s, lw_function *f, lw_array *x) {
 
 /* At (a, b) with a > 0 > b the loss is exp(k a b), where k = 4 sin 1. */
 static void every_transform_of_every_construct(lw_scope *s) {
-    const double a = 0.5, b = -1, k = 4 * sin(1), value = exp(k * a * b);
-    const double mixed = k * value * (1 + k * a * b);
+    const double a = 0.5, b = -1, k = 4 * sin(1), loss_value = exp(k * a * b);
+    const double mixed = k * loss_value * (1 + k * a * b);
     lw_array *x = numbers(s, (double[]){a, b}, 1), *out[2];
-    lw_array *gradient = numbers(s, (double[]){k * b * value, k * a * value}, 1);
-    lw_array *hessian =
-        numbers(s, (double[]){k * k * b * b * value, mixed, mixed, k * k * a * a * value}, 2);
+    lw_array *gradient = numbers(s, (double[]){k * b * loss_value, k * a * loss_value}, 1);
+    lw_array *hessian = numbers(
+        s, (double[]){k * k * b * b * loss_value, mixed, mixed, k * k * a * a * loss_value}, 2);
     lw_function *loss = tangled_loss(s);
 
     lw_call(s, lw_value_and_grad(s, loss, NULL), 1, &x, 2, out);
-    CHECK(close_to(s, out[0], lw_float(s, value)) && close_to(s, out[1], gradient));
+    CHECK(close_to(s, out[0], lw_float(s, loss_value)) && close_to(s, out[1], gradient));
     CHECK(close_to(s, value_of(s, lw_jacfwd(s, loss, NULL), x), gradient));
     CHECK(close_to(s, value_of(s, lw_hessian(s, loss, NULL), x), hessian));
     CHECK(close_to(s, value_of(s, lw_jacrev(s, lw_grad(s, loss, NULL), NULL), x), hessian));
@@ -42,8 +42,8 @@ static void every_transform_of_every_construct(lw_scope *s) {
     lw_array *batch = numbers(s, (double[]){a, b, c, d}, 2);
     lw_array *gradients =
         numbers(s,
-                (double[]){k * b * value, k * a * value, 4 * h * h * h * d * cos(exp(c)) * exp(c),
-                           4 * h * h * h * h / d},
+                (double[]){k * b * loss_value, k * a * loss_value,
+                           4 * h * h * h * d * cos(exp(c)) * exp(c), 4 * h * h * h * h / d},
                 2);
     CHECK(close_to(s, value_of(s, lw_vmap(s, lw_grad(s, loss, NULL), NULL), batch), gradients));
     lw_function *pullback = lw_vjp(s, lw_vmap(s, loss, NULL), 1, &batch, 1, out);

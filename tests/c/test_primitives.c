@@ -137,6 +137,17 @@ static lw_array *use_searchsorted(lw_scope *s, lw_array *x, lw_array *y) {
     return lw_searchsorted(s, lw_sort(s, lw_reshape(s, x, 1, (lw_dim[]){-1}), 0, false), y, true);
 }
 
+static lw_array *use_complex(lw_scope *s, lw_array *x) {
+    return lw_nan_to_num(s, lw_multiply(s, x, lw_complex(s, 1, 2)), NULL, NULL, NULL);
+}
+
+static lw_array *use_diagonal(lw_scope *s, lw_array *x) { return lw_trace(s, x, 1, 0, 2); }
+
+static lw_array *use_threefry(lw_scope *s, lw_array *x) {
+    lw_array *key = lw_random_key(s, lw_sum(s, x, LW_ALL_AXES, NULL, false));
+    return lw_random_normal(s, key, LW_FLOAT32, 3, x->shape);
+}
+
 static lw_array *use_solve(lw_scope *s, lw_array *x, lw_array *y) {
     return solve_system(s, x, y).x;
 }
@@ -244,6 +255,7 @@ static const row rows[] = {
     {"check_indices", LW_FLOAT64, .binary = use_gather},
     {"check_sizes", LW_FLOAT64, .binary = use_check_sizes},
     {"checkpoint", LW_FLOAT64, .unary = use_checkpoint},
+    {"complex", LW_FLOAT64, .unary = use_complex},
     {"concat", LW_FLOAT64, .binary = use_concat},
     {"cond", LW_FLOAT64, .binary = use_cond},
     {"conj", LW_COMPLEX128, .unary = lw_conj},
@@ -255,6 +267,7 @@ static const row rows[] = {
     {"cumulative_sum", LW_FLOAT64, .unary = use_cumulative_sum},
     {"custom_jvp", LW_FLOAT64, .unary = use_custom},
     {"custom_linear", LW_FLOAT64, .binary = use_custom_linear},
+    {"diagonal", LW_FLOAT64, .unary = use_diagonal},
     {"divide", LW_FLOAT64, .binary = lw_divide},
     {"eig", LW_FLOAT64, .binary = use_eig},
     {"eigh", LW_FLOAT64, .binary = use_eigh},
@@ -318,6 +331,7 @@ static const row rows[] = {
     {"svdvals", LW_FLOAT64, .binary = use_svdvals},
     {"tan", LW_FLOAT64, .unary = lw_tan},
     {"tanh", LW_FLOAT64, .unary = lw_tanh},
+    {"threefry", LW_INT32, .unary = use_threefry},
     {"trunc", LW_FLOAT64, .unary = lw_trunc},
     {"where", LW_FLOAT64, .binary = use_where},
     {"while_loop", LW_FLOAT64, .unary = use_while_loop},

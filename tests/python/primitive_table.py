@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import lanewise as lw
+from test_random import threefry
 
 # These need symbolic sizes, and so are reached by tests/c/test_primitives.c alone.
 NEEDS_SYMBOLS = {"check_sizes", "size"}
@@ -88,6 +89,17 @@ ROWS.append(
     )
 )
 
+both("complex", lambda xp, z: xp.nan_to_num(z), complex_(2, 3))
+
+ROWS.append(
+    Row(
+        "threefry",
+        lambda seed, data: lw.random.fold_in(lw.random.key(seed), data),
+        lambda seed, data: np.uint64(threefry(threefry(int(seed), 1), int(data))),
+        (integer(high=2**62), integer(high=2**62)),
+    )
+)
+
 # Shapes
 
 each_kind("reshape", lambda xp, x: xp.reshape(x.mT, (2, -1, 3)), (2, 2, 3))
@@ -96,6 +108,7 @@ both("broadcast", lambda xp, x: xp.broadcast_to(x, (2, 3)), real(2, 1))
 each_kind("permute", lambda xp, x: xp.permute_dims(x, (2, 0, 1)), (2, 3, 4))
 each_kind("slice", lambda xp, x: (x[1:, 5:0:-2], x[0, ::3], x[:, 1:6:2], x[:, 2:2]), (3, 7))
 each_kind("concat", lambda xp, x, y: xp.concat([x, xp.ones((2, 1)), y], axis=1), (2, 3), (2, 2))
+each_kind("diagonal", lambda xp, x: (xp.diag(x, k=1), xp.einsum("ii", x)), (3, 3))
 both("iota", lambda xp, x: x * xp.arange(3), real(3))
 
 # Reductions and running totals

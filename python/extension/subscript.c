@@ -25,9 +25,8 @@ static void fail_as_index(lw_scope *s, PyObject *x) {
     PyErr_Clear();
     PyErr_Format(
         PyExc_IndexError,
-        "an index is an integer, a slice, None, ..., or an array of integers or bools, not "
-        "this %s",
-        type_phrase(x).chars);
+        "an index is an integer, a slice, None, ..., or an array of integers or bools, not a %s%s",
+        type_phrase(x).chars, is_array_like(x) && !PyNumber_Check(x) ? " like this one" : "");
     python_ok(s);
 }
 

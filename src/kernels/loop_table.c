@@ -85,6 +85,9 @@ SOURCES(DEFINE_CONVERSION)
 #ifndef IS_COMPLEX
 #    include "kernels/ordering.h"
 #endif
+#ifdef TYPE_INT64
+#    include "kernels/position_loops.h"
+#endif
 
 #if defined(IS_REAL_FLOAT) && (defined(ISA_AVX2) || defined(ISA_AVX512))
 #    define HAS_DIRECT_PRODUCT
@@ -112,6 +115,9 @@ const loop_table LOOP_TABLE = {
     .keys = make_keys,
     .find_largest = find_largest,
     .search = search,
+#endif
+#ifdef TYPE_INT64
+    .positions = &positions_table,
 #endif
 #ifdef HAS_DIRECT_PRODUCT
     .direct_product = multiply_directly,

@@ -48,6 +48,35 @@ typedef struct {
     int64_t *positions;
 } search_run;
 
+/* What is added to a negative index, and the largest index that may result. */
+typedef struct {
+    uint64_t wrap, last;
+} index_bounds;
+
+/* Its top bit says that the index is out of range. */
+static inline uint64_t outside_bit(int64_t index, index_bounds bounds) {
+    uint64_t from_front = (uint64_t)index + (index < 0 ? bounds.wrap : 0);
+    return from_front | (bounds.last - from_front) | bounds.last;
+}
+
+typedef struct {
+    uint64_t low, high;
+    bool ascends;
+} word_span;
+
+enum { LONGEST_REACH = 32 };
+
+typedef struct {
+    bool (*any_outside)(const int64_t *indices, int64_t count, index_bounds bounds);
+    /* Moves each start along one axis, or to NO_OFFSET if its index is out of range. */
+    void (*step_offsets)(int64_t *offsets, const int64_t *starts, const int64_t *indices,
+                         int64_t count, int64_t size, int64_t stride);
+    word_span (*span_of)(const uint64_t *words, int64_t count); /* `count` is not 0 */
+    /* Sorts different words, of which no two that are out of order lie more than `reach` apart. It
+     * may work in place only if they all lie within that. */
+    void (*settle)(uint64_t *to, const uint64_t *from, int64_t count, int64_t reach);
+} position_loops;
+
 typedef struct {
     map_loop map[OP_COUNT];             /* NULL where the dtype lacks the operation */
     map_loop convert_from[DTYPE_COUNT]; /* NULL from complex to real */
@@ -71,6 +100,8 @@ typedef struct {
     /* The first position of the largest key, which it also stores. `count` is not 0. */
     int64_t (*find_largest)(const void *x, int64_t count, bool reversed, uint64_t *key);
     void (*search)(const search_run *run);
+
+    const position_loops *positions; /* only int64 has these */
 } loop_table;
 
 #endif

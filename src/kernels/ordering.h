@@ -23,11 +23,13 @@ static inline key bits_of(scalar x) {
 /* `flip` is 0, or -1 for the reverse order. */
 static inline key key_of(scalar x, key flip) {
 #if defined(TYPE_BOOL8)
-    return (key)((x != 0) ^ flip);
+    return (key)((x ? LARGEST_KEY : ~LARGEST_KEY) ^ flip);
 #elif defined(IS_REAL_FLOAT) || defined(TYPE_FLOAT16) || defined(TYPE_BFLOAT16)
-    key magnitude = bits_of(x) & LARGEST_KEY;
-    key number = (key)((bits_of(x) ^ flip) < 0 ? -magnitude : magnitude);
-    return magnitude > bits_of(scalar_of_float(__builtin_inff())) ? LARGEST_KEY : number;
+    enum { SIGN_BIT = 8 * sizeof(key) - 1 };
+    key magnitude = bits_of(x) & LARGEST_KEY, infinity = bits_of(scalar_of_float(__builtin_inff()));
+    key if_negative = (key)((bits_of(x) ^ flip) >> SIGN_BIT);
+    key if_nan = (key)((infinity - magnitude) >> SIGN_BIT);
+    return (key)((((magnitude ^ if_negative) - if_negative) & ~if_nan) | (LARGEST_KEY & if_nan));
 #else
     return (key)(bits_of(x) ^ flip ^ (IS_SIGNED ? 0 : ~LARGEST_KEY));
 #endif
@@ -41,23 +43,36 @@ static void make_keys(uint64_t *keys, const void *elements, int64_t count, bool 
     FOR_EACH(i, count) keys[i] = unsigned_key(key_of(x[i], flip));
 }
 
-/* It finds the first block with the largest key, and only then looks for the place within it. */
-static int64_t find_largest(const void *elements, int64_t count, bool reversed, uint64_t *found) {
-    enum { BLOCK = 4096 / sizeof(scalar) };
-    const scalar *x = elements;
-    key flip = reversed ? -1 : 0, best = key_of(x[0], flip);
-    int64_t position = 0;
-    for (int64_t first = 0; first < count; first += BLOCK) {
-        int64_t end = count - first < BLOCK ? count : first + BLOCK;
-        key largest = best;
-        for (int64_t i = first; i < end; i++) {
-            key k = key_of(x[i], flip);
-            largest = k > largest ? k : largest;
-        }
-        position = largest > best ? first : position;
-        best = largest;
+static inline key largest_of(const scalar *x, int64_t count, key flip) {
+    key largest = ~LARGEST_KEY;
+    for (int64_t i = 0; i < count; i++) {
+        key k = key_of(x[i], flip);
+        largest = k > largest ? k : largest;
     }
-    while (position < count - 1 && key_of(x[position], flip) != best) position++;
+    return largest;
+}
+
+/* It finds the first block with the largest key, then the part of that block, and then the place.
+ */
+static int64_t find_largest(const void *elements, int64_t count, bool reversed, uint64_t *found) {
+    enum { BLOCK = 2048 / sizeof(scalar), PART = 256 / sizeof(scalar) };
+    const scalar *x = elements;
+    key flip = reversed ? -1 : 0, best = ~LARGEST_KEY;
+    int64_t position = 0;
+    for (int64_t first = 0; count > PART && first < count && best < LARGEST_KEY; first += BLOCK) {
+        key largest = largest_of(x + first, count - first < BLOCK ? count - first : BLOCK, flip);
+        position = largest > best ? first : position;
+        best = largest > best ? largest : best;
+    }
+    while (count - position > PART && largest_of(x + position, PART, flip) != best)
+        position += PART;
+    int64_t end = count - position < PART ? count : position + PART;
+    best = ~LARGEST_KEY;
+    for (int64_t i = position; i < end; i++) {
+        key k = key_of(x[i], flip);
+        position += (i - position) & -(int64_t)(k > best);
+        best = k > best ? k : best;
+    }
     *found = unsigned_key(best);
     return position;
 }

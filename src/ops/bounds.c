@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "devices/cpu/isa.h"
 #include "devices/cpu/stream.h"
 #include "ops/gather.h"
 
@@ -19,31 +20,26 @@ static void bounds_shape(lw_scope *s, call *c) {
 }
 
 typedef struct {
+    const position_loops *loops;
     stream indices;
-    uint64_t wrap, last; /* what is added to a negative index, and the largest that may result */
+    index_bounds bounds;
     atomic_bool *any_outside;
 } screening;
-
-/* Its top bit says that the index is out of range. It has no comparison, and so vectorises even
- * with the baseline instructions. */
-static inline uint64_t outside_bit(const screening *job, uint64_t index) {
-    index += job->wrap & -(index >> 63);
-    return index | (job->last - index) | job->last;
-}
 
 static void screen_range(const void *context, int64_t begin, int64_t end, worker *self) {
     (void)self;
     const screening *job = context;
-    uint64_t room[STREAM_PIECE], bits = 0;
-    for (int64_t first = begin; first < end; first += STREAM_PIECE) {
-        int64_t count = smaller(STREAM_PIECE, end - first);
-        const uint64_t *indices = stream_read(&job->indices, first, count, room);
-        for (int64_t i = 0; i < count; i++) bits |= outside_bit(job, indices[i]);
+    int64_t room[STREAM_PIECE];
+    int64_t piece = stream_is_adjacent(&job->indices) ? end - begin : STREAM_PIECE;
+    for (int64_t first = begin; first < end; first += piece) {
+        int64_t count = smaller(piece, end - first);
+        if (job->loops->any_outside(stream_read(&job->indices, first, count, room), count,
+                                    job->bounds))
+            atomic_store(job->any_outside, true);
     }
-    if (bits >> 63) atomic_store(job->any_outside, true);
 }
 
-static void fail_at(lw_scope *s, const call *c, uint64_t index) {
+static void fail_at(lw_scope *s, const call *c, int64_t index) {
     const bounds_attributes *a = c->attributes;
     phrase what = {0};
     if (a->length == 1)
@@ -51,9 +47,9 @@ static void fail_at(lw_scope *s, const call *c, uint64_t index) {
     else
         phrase_append(&what, "a slice of %" PRId64 " from index ", a->length);
     if (c->operands[1]->dtype == LW_INT64)
-        phrase_append(&what, "%" PRId64, (int64_t)index);
+        phrase_append(&what, "%" PRId64, index);
     else
-        phrase_append(&what, "%" PRIu64, index);
+        phrase_append(&what, "%" PRIu64, (uint64_t)index);
     scope_fail(s, LW_ERROR_INDEX, "%s%s%s is out of range for axis %" PRId64 ", of size %" PRId64,
                a->operation, *a->operation ? ": " : "", what.chars, a->axis, a->size);
 }
@@ -62,15 +58,15 @@ static void fail_at(lw_scope *s, const call *c, uint64_t index) {
 static void find_culprit(lw_scope *s, const call *c, screening job, arena *memory) {
     stream active = stream_of(s, memory, c->operands[0], 0, c->batch_rank, c->batch);
     job.indices = stream_of(s, memory, c->operands[1], 0, c->batch_rank, c->batch);
-    uint64_t index_room[STREAM_PIECE];
+    int64_t index_room[STREAM_PIECE];
     char flag_room[STREAM_PIECE];
     int64_t total = shape_size(s, c->batch_rank, c->batch);
     for (int64_t first = 0; first < total && scope_continues(s); first += STREAM_PIECE) {
         int64_t count = smaller(STREAM_PIECE, total - first);
-        const uint64_t *indices = stream_read(&job.indices, first, count, index_room);
+        const int64_t *indices = stream_read(&job.indices, first, count, index_room);
         const char *flags = stream_read(&active, first, count, flag_room);
         for (int64_t i = 0; i < count && scope_ok(s); i++)
-            if (flags[i] && outside_bit(&job, indices[i]) >> 63) fail_at(s, c, indices[i]);
+            if (flags[i] && outside_bit(indices[i], job.bounds) >> 63) fail_at(s, c, indices[i]);
         scope_poll(s);
     }
 }
@@ -81,11 +77,13 @@ static void bounds_perform(lw_scope *s, const call *c) {
     arena memory;
     arena_init(&memory);
     atomic_bool any_outside = false;
-    screening job = {stream_of(s, &memory, indices, 0, indices->rank, indices->shape),
-                     indices->dtype == LW_INT64 ? (uint64_t)a->size : 0,
-                     (uint64_t)a->size - (uint64_t)a->length, &any_outside};
+    screening job = {isa_current(s)->loops[LW_INT64]->positions,
+                     stream_of(s, &memory, indices, 0, indices->rank, indices->shape),
+                     {indices->dtype == LW_INT64 ? (uint64_t)a->size : 0,
+                      (uint64_t)a->size - (uint64_t)a->length},
+                     &any_outside};
     parallel_run(s, &(parallel_loop){.count = array_size(indices),
-                                     .unit_nanoseconds = 0.3,
+                                     .unit_nanoseconds = 0.15,
                                      .run = screen_range,
                                      .context = &job});
     if (any_outside) find_culprit(s, c, job, &memory);

@@ -78,6 +78,25 @@ static lw_array *code_of(lw_scope *s, lw_array *z, lw_array *set) {
     return lw_where(s, lw_logical_and(s, has_real, has_imag), code, lw_int(s, -1));
 }
 
+/* Known integers in a narrow range need only a table of flags. It gives NULL for any others. */
+static lw_array *is_flagged(lw_scope *s, lw_array *x, lw_array *set) {
+    if (!dtype_is(set->dtype, KINDS_EXACT) || set->value || set->shape[0] == 0) return NULL;
+    set = lw_astype(s, set, LW_INT64);
+    lw_array *low = lw_min(s, set, LW_ALL_AXES, NULL, false),
+             *high = lw_max(s, set, LW_ALL_AXES, NULL, false);
+    if (!scope_ok(s) || low->value) return NULL;
+    uint64_t range = *(const uint64_t *)high->data - *(const uint64_t *)low->data;
+    if (range / 16 > (uint64_t)(set->shape[0] + 65536)) return NULL;
+    /* The flag at -1 stays false, for all that is too low. What is too high is gathered as false.
+     */
+    lw_array *places = lw_subtract(s, set, low);
+    lw_array *flags =
+        scatter(s, SCATTER_SET, uniform(s, 0, LW_BOOL, 1, (lw_dim[]){(int64_t)range + 2}), 0,
+                (dim_list){1, set->shape}, (array_list){1, &places}, lw_bool(s, true));
+    places = lw_subtract(s, lw_astype(s, x, LW_INT64), low);
+    return gather_elements(s, flags, lw_maximum(s, places, lw_int(s, -1)));
+}
+
 lw_array *lw_isin(lw_scope *s, lw_array *x, lw_array *set) {
     lw_array *operands[] = {x, set}, *places;
     if (!arrays_check(s, "isin", 2, operands)) return poison;
@@ -86,6 +105,8 @@ lw_array *lw_isin(lw_scope *s, lw_array *x, lw_array *set) {
         return lw_zeros(s, LW_BOOL, x->rank, x->shape);
     x = lw_astype(s, x, dtype);
     set = flattened(s, lw_astype(s, set, dtype));
+    lw_array *found = scope_ok(s) ? is_flagged(s, x, set) : poison;
+    if (found) return found;
     if (!dtype_is(dtype, KIND_COMPLEX)) return is_listed(s, x, set, &places);
     lw_array *codes = code_of(s, x, set);
     return lw_logical_and(s, lw_greater_equal(s, codes, lw_int(s, 0)),

@@ -176,11 +176,11 @@ def test_long_lists_keep_their_order_on_threads(width):
         ([True, False], r"mask of shape \(2,\) does not match axis 0, of size 3"),
         (np.ones((3, 4, 1), bool), "too many indices"),
         ((None,) * 200, "too many indices"),
-        (1.0, "not this float"),
-        ("a", "not this str"),
-        ({}, "not this dict"),
-        ([0, None], "not this list"),
-        ([[0], [0, 1]], "not this list"),
+        (1.0, "not a float"),
+        ("a", "not a str"),
+        ({}, "not a dict"),
+        ([0, None], "not a list"),
+        ([[0], [0, 1]], "not a list"),
         ([0.0], "integers, not float64"),
         (np.float32(1), "integers, not float32"),
         (lw.asarray(1.0), "integers, not float64"),
@@ -265,24 +265,10 @@ def test_keeping_a_small_part_does_not_force_a_copy():
     assert (address(x), kept.tolist()) == (start, [1, 1, 1])
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "add",
-        "sub",
-        "mul",
-        "truediv",
-        "floordiv",
-        "mod",
-        "pow",
-        "matmul",
-        "and",
-        "or",
-        "xor",
-        "lshift",
-        "rshift",
-    ],
-)
+OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
+
+
+@pytest.mark.parametrize("name", OPERATORS.split())
 def test_operators_in_place(name):
     rng = np.random.default_rng(6)
     f = getattr(operator, f"i{name}")

@@ -11,28 +11,29 @@ typedef struct {
     char *result;
 } gathering;
 
-static inline __attribute__((always_inline)) void
-copy_adjacent(char *to, const char *table, const int64_t *offsets, int64_t count, size_t bytes) {
-    for (int64_t i = 0; i < count; i++, to += bytes) {
-        if (offsets[i] == NO_OFFSET)
+static inline __attribute__((always_inline)) void copy_adjacent(char *to, const piece *at,
+                                                                size_t bytes) {
+    const char *table = at->table;
+#pragma GCC unroll 4
+    for (int64_t i = 0, count = at->count; i < count; i++, to += bytes) {
+        if (__builtin_expect(at->offsets[i] == NO_OFFSET, 0))
             memset(to, 0, bytes);
         else
-            memcpy(to, table + offsets[i], bytes);
+            memcpy(to, table + at->offsets[i], bytes);
     }
 }
 
 /* With its size a constant, a short slice is a load and a store. */
-static void copy_by_size(char *to, const char *table, const int64_t *offsets, int64_t count,
-                         size_t bytes) {
+static void copy_by_size(char *to, const piece *at, size_t bytes) {
     switch (bytes) {
-    case 1: copy_adjacent(to, table, offsets, count, 1); break;
-    case 2: copy_adjacent(to, table, offsets, count, 2); break;
-    case 4: copy_adjacent(to, table, offsets, count, 4); break;
-    case 8: copy_adjacent(to, table, offsets, count, 8); break;
-    case 12: copy_adjacent(to, table, offsets, count, 12); break;
-    case 16: copy_adjacent(to, table, offsets, count, 16); break;
-    case 24: copy_adjacent(to, table, offsets, count, 24); break;
-    default: copy_adjacent(to, table, offsets, count, bytes); break;
+    case 1: copy_adjacent(to, at, 1); break;
+    case 2: copy_adjacent(to, at, 2); break;
+    case 4: copy_adjacent(to, at, 4); break;
+    case 8: copy_adjacent(to, at, 8); break;
+    case 12: copy_adjacent(to, at, 12); break;
+    case 16: copy_adjacent(to, at, 16); break;
+    case 24: copy_adjacent(to, at, 24); break;
+    default: copy_adjacent(to, at, bytes); break;
     }
 }
 
@@ -40,20 +41,19 @@ static void gather_range(const void *context, int64_t begin, int64_t end, worker
     (void)self;
     const gathering *g = context;
     const stream *slice = &g->picks.slice;
-    int64_t offsets[STREAM_PIECE], length = g->picks.slice_length, bytes = length * slice->size;
-    for (int64_t first = begin; first < end; first += STREAM_PIECE) {
-        int64_t count = smaller(STREAM_PIECE, end - first);
-        char *to = g->result + first * bytes;
-        picks_locate(&g->picks, first, count, offsets);
+    int64_t length = g->picks.slice_length, bytes = length * slice->size;
+    piece at;
+    for (piece_begin(&at, begin); piece_next(&at, &g->picks, end, STREAM_PIECE);) {
+        char *to = g->result + at.first * bytes;
         if (stream_is_adjacent(slice)) {
-            copy_by_size(to, slice->data, offsets, count, (size_t)bytes);
+            copy_by_size(to, &at, (size_t)bytes);
             continue;
         }
-        for (int64_t i = 0; i < count; i++, to += bytes) {
-            if (offsets[i] == NO_OFFSET)
+        for (int64_t i = 0; i < at.count; i++, to += bytes) {
+            if (at.offsets[i] == NO_OFFSET)
                 memset(to, 0, (size_t)bytes);
             else
-                layout_gather(&slice->elements, slice->data + offsets[i], slice->size, 0, length,
+                layout_gather(&slice->elements, at.table + at.offsets[i], slice->size, 0, length,
                               to);
         }
     }

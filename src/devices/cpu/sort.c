@@ -3,6 +3,8 @@
  * What moves is one word per element: as many of its key's leading bits as fit above its position.
  * Words are all different, so stability is free. Those few that tie because bits were dropped are
  * sorted again by the dropped bits. */
+#include <string.h>
+
 #include "base/block.h"
 #include "base/checked.h"
 #include "base/parallel.h"
@@ -13,26 +15,13 @@ enum {
     BUCKETS = 1 << DIGIT_BITS,
     /* The digits of nested passes have at most 64 bits between them. */
     COUNTERS = (64 / DIGIT_BITS + 1) * BUCKETS,
-    FEW = 20,             /* left to insertion */
+    FEW = LONGEST_REACH,  /* left to settle without another pass */
     CHUNK = 1 << 15,      /* of a long list, for one thread at a time */
     LONG_LIST = 4 * CHUNK /* shared among threads */
 };
 
-typedef struct {
-    uint64_t low, high;
-} span;
-
-static inline uint64_t lesser(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static inline uint64_t greater(uint64_t a, uint64_t b) { return a < b ? b : a; }
 static inline int bit_length(uint64_t x) { return x ? 64 - __builtin_clzll(x) : 0; }
 static inline uint64_t low_bits(uint64_t x, int count) { return x & ~(UINT64_MAX << count); }
-
-static span span_of(const uint64_t *x, int64_t count) {
-    span found = {UINT64_MAX, 0};
-    for (int64_t i = 0; i < count; i++)
-        found = (span){lesser(found.low, x[i]), greater(found.high, x[i])};
-    return found;
-}
 
 /* How to make words of one list's keys. */
 typedef struct {
@@ -41,7 +30,7 @@ typedef struct {
     int position_bits, dropped_bits;
 } packing;
 
-static packing packing_for(const uint64_t *keys, int64_t length, span range) {
+static packing packing_for(const uint64_t *keys, int64_t length, word_span range) {
     int position_bits = bit_length((uint64_t)length - 1);
     int excess = bit_length(range.high - range.low) + position_bits - 64;
     return (packing){keys, range.low, position_bits, (int)larger(excess, 0)};
@@ -53,39 +42,41 @@ static inline uint64_t word_at(const packing *p, uint64_t position) {
 
 /* Sorting words */
 
-/* Insertion sort, which may be in place. The three largest words so far stay in registers and trade
- * places without a branch, which is nearly always enough after a pass by digits. */
-static void insert_all(uint64_t *to, const uint64_t *from, int64_t count) {
-    uint64_t top[3] = {0};
-    for (int64_t i = 0; i < count; i++) {
-        uint64_t word = from[i];
-        for (int k = 0; k < 3; k++) {
-            uint64_t kept = greater(top[k], word);
-            word = lesser(top[k], word);
-            top[k] = kept;
-        }
-        int64_t j = i - 3;
-        if (j < 0) continue;
-        for (; j > 0 && to[j - 1] > word; j--) to[j] = to[j - 1];
-        to[j] = word;
-    }
-    for (int k = 0; k < 3 && k < count; k++) to[count - 1 - k] = top[k];
-}
+/* What one thread sorts with. */
+typedef struct {
+    const position_loops *loops;
+    packing packing;
+    int64_t *counters;
+    worker *self;
+} sorter;
 
-/* Words with the same key must come in order. */
-static void sort_words(uint64_t *words, uint64_t *spare, int64_t count, int position_bits,
-                       int64_t *counters, worker *self) {
-    if (count <= FEW) {
-        insert_all(words, words, count);
+static void sort_few(const sorter *by, uint64_t *words, int64_t count) {
+    if (count > 4) {
+        by->loops->settle(words, words, count, count - 1);
         return;
     }
-    if (count > CHUNK && worker_should_stop(self)) return;
-    span range = span_of(words, count);
+    for (int64_t i = 1; i < count; i++)
+        for (int64_t j = i; j > 0; j--) {
+            uint64_t swap = (words[j - 1] ^ words[j]) & -(uint64_t)(words[j] < words[j - 1]);
+            words[j - 1] ^= swap;
+            words[j] ^= swap;
+        }
+}
+
+/* Words with the same key must come in order. Large buckets are sorted in turn, and then all the
+ * small ones at once. */
+static void sort_words(const sorter *by, uint64_t *words, uint64_t *spare, int64_t count,
+                       int64_t *counters) {
+    if (count <= FEW) {
+        sort_few(by, words, count);
+        return;
+    }
+    word_span range = by->loops->span_of(words, count);
+    if (range.ascends || (count > CHUNK && worker_should_stop(by->self))) return;
+    int position_bits = by->packing.position_bits;
     uint64_t low = range.low >> position_bits << position_bits;
-    int length = bit_length(range.high - low);
-    if (length <= position_bits) return;
-    int shift =
-        (int)larger(position_bits, length - smaller(DIGIT_BITS, bit_length((uint64_t)count)));
+    int64_t digit_bits = smaller(DIGIT_BITS, bit_length((uint64_t)count) - 1);
+    int shift = (int)larger(position_bits, bit_length(range.high - low) - digit_bits);
     int64_t buckets = (int64_t)((range.high - low) >> shift) + 1, fullest = 0;
 
     for (int64_t b = 0; b < buckets; b++) counters[b] = 0;
@@ -97,38 +88,48 @@ static void sort_words(uint64_t *words, uint64_t *spare, int64_t count, int posi
         start += size;
     }
     for (int64_t i = 0; i < count; i++) spare[counters[(words[i] - low) >> shift]++] = words[i];
-    for (int64_t b = 0, start = 0; fullest > FEW && b < buckets; start = counters[b++])
-        if (counters[b] - start > FEW)
-            sort_words(spare + start, words + start, counters[b] - start, position_bits,
-                       counters + buckets, self);
-    if (count <= CHUNK || !worker_should_stop(self)) insert_all(words, spare, count);
-}
 
-/* Sorts words, settles their ties, and leaves only their positions. */
-static void order_words(const packing *p, uint64_t *words, uint64_t *spare, int64_t count,
-                        int unseen_bits, int64_t *counters, worker *self) {
-    int bits = p->position_bits, still_unseen = (int)larger(unseen_bits + bits - 64, 0);
-    sort_words(words, spare, count, bits, counters, self);
-    for (int64_t first = 0, end; first < count; first = end) {
-        end = first + 1;
-        while (unseen_bits && end < count && (words[end] ^ words[first]) >> bits == 0) end++;
-        if (end == first + 1) {
-            words[first] = low_bits(words[first], bits);
+    /* Each run of small buckets is settled as far as its fullest needs. */
+    int64_t run = 0, reach = fullest <= FEW ? fullest : 0;
+    for (int64_t b = 0, start = 0; fullest > FEW && b < buckets; start = counters[b++]) {
+        int64_t size = counters[b] - start;
+        if (size <= FEW) {
+            reach = larger(reach, size);
             continue;
         }
+        by->loops->settle(words + run, spare + run, start - run, reach - 1);
+        sort_words(by, spare + start, words + start, size, counters + buckets);
+        memcpy(words + start, spare + start, (size_t)size * sizeof *words);
+        run = counters[b];
+        reach = 0;
+    }
+    by->loops->settle(words + run, spare + run, count - run, reach - 1);
+}
+
+/* Sorts words, and again those that tie while some bits are unseen. It leaves only positions. */
+static void order_words(const sorter *by, uint64_t *words, uint64_t *spare, int64_t count,
+                        int unseen_bits) {
+    const packing *p = &by->packing;
+    int bits = p->position_bits, still_unseen = (int)larger(unseen_bits + bits - 64, 0);
+    sort_words(by, words, spare, count, by->counters);
+    for (int64_t first = 0, end; unseen_bits && first < count - 1; first = end) {
+        for (end = first + 1; end < count && (words[end] ^ words[first]) >> bits == 0;) end++;
+        if (end == first + 1) continue;
         for (int64_t i = first; i < end; i++) {
             uint64_t position = low_bits(words[i], bits);
             uint64_t rest = low_bits(p->keys[position] - p->lowest, unseen_bits);
             words[i] = rest >> still_unseen << bits | position;
         }
-        order_words(p, words + first, spare, end - first, still_unseen, counters, self);
+        order_words(by, words + first, spare, end - first, still_unseen);
     }
+    for (int64_t i = 0; i < count; i++) words[i] = low_bits(words[i], bits);
 }
 
 /* Short lists, each on one thread */
 
 typedef struct {
     const loop_table *loops;
+    const position_loops *positions;
     const char *x;
     bool descending;
     int64_t size, length;
@@ -144,16 +145,17 @@ static void sort_lists(const void *context, int64_t begin, int64_t end, worker *
     for (int64_t item = begin; item < end; item++) {
         uint64_t *words = job->result + item * length;
         job->loops->keys(keys, job->x + item * length * job->size, length, job->descending);
-        packing p = packing_for(keys, length, span_of(keys, length));
+        packing p = packing_for(keys, length, job->positions->span_of(keys, length));
         for (int64_t i = 0; i < length; i++) words[i] = word_at(&p, (uint64_t)i);
-        order_words(&p, words, spare, length, p.dropped_bits, (int64_t *)(spare + length), self);
+        sorter by = {job->positions, p, (int64_t *)(spare + length), self};
+        order_words(&by, words, spare, length, p.dropped_bits);
     }
 }
 
 /* A long list. Its first pass is done by chunks, and then its buckets are shared out. */
 
 typedef struct {
-    span range;
+    word_span range;
     int64_t places[BUCKETS]; /* counts at first; then where its next word of each bucket goes */
 } chunk;
 
@@ -173,7 +175,7 @@ static void measure_chunks(const void *context, int64_t begin, int64_t end, work
         int64_t first = c * CHUNK, count = smaller(CHUNK, job->list.length - first);
         job->list.loops->keys(job->keys + first, job->list.x + first * job->list.size, count,
                               job->list.descending);
-        job->chunks[c] = (chunk){span_of(job->keys + first, count)};
+        job->chunks[c] = (chunk){job->list.positions->span_of(job->keys + first, count)};
     }
 }
 
@@ -204,20 +206,34 @@ static void deal_chunks(const void *context, int64_t begin, int64_t end, worker 
 static void sort_buckets(const void *context, int64_t begin, int64_t end, worker *self) {
     const long_sorting *job = context;
     const int64_t *ends = job->chunks[job->chunk_count - 1].places;
+    sorter by = {job->list.positions, job->packing, (int64_t *)self->scratch, self};
     for (int64_t b = begin; b < end; b++) {
         int64_t first = b ? ends[b - 1] : 0;
-        order_words(&job->packing, job->list.result + first, job->spare + first, ends[b] - first,
-                    job->packing.dropped_bits, (int64_t *)self->scratch, self);
+        order_words(&by, job->list.result + first, job->spare + first, ends[b] - first,
+                    job->packing.dropped_bits);
     }
+}
+
+static word_span span_of_chunks(const long_sorting *job) {
+    word_span all = job->chunks[0].range;
+    for (int64_t c = 1; c < job->chunk_count; c++) {
+        word_span own = job->chunks[c].range;
+        all = (word_span){own.low < all.low ? own.low : all.low,
+                          own.high > all.high ? own.high : all.high,
+                          all.ascends && own.ascends && own.low >= all.high};
+    }
+    return all;
 }
 
 static void sort_long_list(lw_scope *s, long_sorting *job) {
     parallel_loop loop = {job->chunk_count, CHUNK, 0, measure_chunks, job};
     parallel_run(s, &loop);
     if (!scope_ok(s)) return;
-    span range = job->chunks[0].range;
-    for (const chunk *c = job->chunks; c < job->chunks + job->chunk_count; c++)
-        range = (span){lesser(range.low, c->range.low), greater(range.high, c->range.high)};
+    word_span range = span_of_chunks(job);
+    if (range.ascends) {
+        for (int64_t i = 0; i < job->list.length; i++) job->list.result[i] = (uint64_t)i;
+        return;
+    }
     job->packing = packing_for(job->keys, job->list.length, range);
     int key_bits = bit_length(range.high - range.low) - job->packing.dropped_bits;
     job->shift = job->packing.position_bits + (int)larger(key_bits - DIGIT_BITS, 0);
@@ -255,8 +271,13 @@ static void sort_long_lists(lw_scope *s, sorting list, int64_t item_count) {
 void run_argsort(lw_scope *s, const cpu_job *job) {
     const lw_array *x = cpu_row_major(s, job->inputs[0]);
     int64_t length = job->region->inputs[0]->rows;
-    sorting list = {job->isa->loops[x->dtype], x->data, job->steps->op == OP_MAXIMUM,
-                    dtype_size(x->dtype),      length,  (uint64_t *)job->outputs[0]->data};
+    sorting list = {job->isa->loops[x->dtype],
+                    job->isa->loops[LW_INT64]->positions,
+                    x->data,
+                    job->steps->op == OP_MAXIMUM,
+                    dtype_size(x->dtype),
+                    length,
+                    (uint64_t *)job->outputs[0]->data};
     if (length >= LONG_LIST)
         sort_long_lists(s, list, job->item_count);
     else

@@ -64,7 +64,7 @@ typedef struct {
     bool ascends;
 } word_span;
 
-enum { LONGEST_REACH = 32 };
+enum { FEW_WORDS = 32 };
 
 typedef struct {
     bool (*any_outside)(const int64_t *indices, int64_t count, index_bounds bounds);
@@ -72,9 +72,11 @@ typedef struct {
     void (*step_offsets)(int64_t *offsets, const int64_t *starts, const int64_t *indices,
                          int64_t count, int64_t size, int64_t stride);
     word_span (*span_of)(const uint64_t *words, int64_t count); /* `count` is not 0 */
-    /* Sorts different words, of which no two that are out of order lie more than `reach` apart. It
-     * may work in place only if they all lie within that. */
-    void (*settle)(uint64_t *to, const uint64_t *from, int64_t count, int64_t reach);
+    /* Sorts at most FEW_WORDS different words, in place or not. */
+    void (*sort_few)(uint64_t *to, const uint64_t *from, int64_t count);
+    /* Copies the words below the pivot to the front and the others to the back, in any order, and
+     * counts the former. NULL where vectors cannot do it. */
+    int64_t (*partition)(uint64_t *to, const uint64_t *from, int64_t count, uint64_t pivot);
 } position_loops;
 
 typedef struct {

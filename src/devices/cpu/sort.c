@@ -1,4 +1,4 @@
-/* A stable argsort, by radix from the most significant digit.
+/* A stable argsort.
  *
  * What moves is one word per element: as many of its key's leading bits as fit above its position.
  * Words are all different, so stability is free. Those few that tie because bits were dropped are
@@ -15,7 +15,6 @@ enum {
     BUCKETS = 1 << DIGIT_BITS,
     /* The digits of nested passes have at most 64 bits between them. */
     COUNTERS = (64 / DIGIT_BITS + 1) * BUCKETS,
-    FEW = LONGEST_REACH,  /* left to settle without another pass */
     CHUNK = 1 << 15,      /* of a long list, for one thread at a time */
     LONG_LIST = 4 * CHUNK /* shared among threads */
 };
@@ -50,60 +49,66 @@ typedef struct {
     worker *self;
 } sorter;
 
-static void sort_few(const sorter *by, uint64_t *words, int64_t count) {
-    if (count > 4) {
-        by->loops->settle(words, words, count, count - 1);
-        return;
-    }
-    for (int64_t i = 1; i < count; i++)
-        for (int64_t j = i; j > 0; j--) {
-            uint64_t swap = (words[j - 1] ^ words[j]) & -(uint64_t)(words[j] < words[j - 1]);
-            words[j - 1] ^= swap;
-            words[j] ^= swap;
-        }
-}
+/* Each of these sorts words into `to`, which is either `words` or `spare`, and spoils the other. */
 
-/* Words with the same key must come in order. Large buckets are sorted in turn, and then all the
- * small ones at once. */
-static void sort_words(const sorter *by, uint64_t *words, uint64_t *spare, int64_t count,
-                       int64_t *counters) {
-    if (count <= FEW) {
-        sort_few(by, words, count);
-        return;
-    }
+static void sort_by_digits(const sorter *by, uint64_t *to, uint64_t *words, uint64_t *spare,
+                           int64_t count, int64_t *counters) {
     word_span range = by->loops->span_of(words, count);
-    if (range.ascends || (count > CHUNK && worker_should_stop(by->self))) return;
-    int position_bits = by->packing.position_bits;
-    uint64_t low = range.low >> position_bits << position_bits;
-    int64_t digit_bits = smaller(DIGIT_BITS, bit_length((uint64_t)count) - 1);
-    int shift = (int)larger(position_bits, bit_length(range.high - low) - digit_bits);
-    int64_t buckets = (int64_t)((range.high - low) >> shift) + 1, fullest = 0;
-
+    if (range.ascends || (count > CHUNK && worker_should_stop(by->self))) {
+        if (to != words) memcpy(to, words, (size_t)count * sizeof *words);
+        return;
+    }
+    int64_t digit_bits = smaller(DIGIT_BITS, bit_length((uint64_t)count) - 2);
+    int shift = (int)larger(0, bit_length(range.high - range.low) - digit_bits);
+    int64_t buckets = (int64_t)((range.high - range.low) >> shift) + 1;
     for (int64_t b = 0; b < buckets; b++) counters[b] = 0;
-    for (int64_t i = 0; i < count; i++) counters[(words[i] - low) >> shift]++;
+    for (int64_t i = 0; i < count; i++) counters[(words[i] - range.low) >> shift]++;
     for (int64_t b = 0, start = 0; b < buckets; b++) {
         int64_t size = counters[b];
-        fullest = larger(fullest, size);
         counters[b] = start;
         start += size;
     }
-    for (int64_t i = 0; i < count; i++) spare[counters[(words[i] - low) >> shift]++] = words[i];
-
-    /* Each run of small buckets is settled as far as its fullest needs. */
-    int64_t run = 0, reach = fullest <= FEW ? fullest : 0;
-    for (int64_t b = 0, start = 0; fullest > FEW && b < buckets; start = counters[b++]) {
+    for (int64_t i = 0; i < count; i++)
+        spare[counters[(words[i] - range.low) >> shift]++] = words[i];
+    for (int64_t b = 0, start = 0; b < buckets; start = counters[b++]) {
         int64_t size = counters[b] - start;
-        if (size <= FEW) {
-            reach = larger(reach, size);
-            continue;
-        }
-        by->loops->settle(words + run, spare + run, start - run, reach - 1);
-        sort_words(by, spare + start, words + start, size, counters + buckets);
-        memcpy(words + start, spare + start, (size_t)size * sizeof *words);
-        run = counters[b];
-        reach = 0;
+        if (size <= FEW_WORDS)
+            by->loops->sort_few(to + start, spare + start, size);
+        else
+            sort_by_digits(by, to + start, spare + start, words + start, size, counters + buckets);
     }
-    by->loops->settle(words + run, spare + run, count - run, reach - 1);
+}
+
+static inline uint64_t median(uint64_t a, uint64_t b, uint64_t c) {
+    uint64_t low = a < b ? a : b, high = a < b ? b : a;
+    high = high < c ? high : c;
+    return low < high ? high : low;
+}
+
+/* Quicksort is the faster where partitions are vectorised. Digits take over if it goes too deep. */
+static void sort_by_pivots(const sorter *by, uint64_t *to, uint64_t *words, uint64_t *spare,
+                           int64_t count, int depth_left) {
+    if (count <= FEW_WORDS) {
+        by->loops->sort_few(to, words, count);
+    } else if (depth_left == 0 || (count > CHUNK && worker_should_stop(by->self))) {
+        sort_by_digits(by, to, words, spare, count, by->counters);
+    } else {
+        uint64_t medians[3];
+        int64_t step = count / 9;
+        for (int64_t i = 0; i < 3; i++)
+            medians[i] =
+                median(words[3 * i * step], words[(3 * i + 1) * step], words[(3 * i + 2) * step]);
+        int64_t below =
+            by->loops->partition(spare, words, count, median(medians[0], medians[1], medians[2]));
+        sort_by_pivots(by, to, spare, words, below, depth_left - 1);
+        sort_by_pivots(by, to + below, spare + below, words + below, count - below, depth_left - 1);
+    }
+}
+
+static void sort_words(const sorter *by, uint64_t *words, uint64_t *spare, int64_t count) {
+    if (count > FEW_WORDS && by->loops->span_of(words, count).ascends) return;
+    int depth = by->loops->partition ? 2 * bit_length((uint64_t)count) : 0;
+    sort_by_pivots(by, words, words, spare, count, depth);
 }
 
 /* Sorts words, and again those that tie while some bits are unseen. It leaves only positions. */
@@ -111,7 +116,7 @@ static void order_words(const sorter *by, uint64_t *words, uint64_t *spare, int6
                         int unseen_bits) {
     const packing *p = &by->packing;
     int bits = p->position_bits, still_unseen = (int)larger(unseen_bits + bits - 64, 0);
-    sort_words(by, words, spare, count, by->counters);
+    sort_words(by, words, spare, count);
     for (int64_t first = 0, end; unseen_bits && first < count - 1; first = end) {
         for (end = first + 1; end < count && (words[end] ^ words[first]) >> bits == 0;) end++;
         if (end == first + 1) continue;

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _core, _spec, _tree
-from ._flat import FlatFunction, Leaves, flatten, leaves_like, require_function
+from ._flat import FlatFunction, Leaves, call_shielded, flatten, leaves_like, require_function
 from ._transformed import Transformed
 from ._typing import ArrayLike, Tree
 
@@ -24,7 +24,7 @@ def cond(
 
     def branch(f: Callable[..., Tree]) -> Callable[[Leaves], Leaves]:
         def flat(_: Leaves) -> Leaves:
-            outputs, structure = flatten(f(*operands))
+            outputs, structure = flatten(call_shielded(f, operands, {}))
             structures.append(structure)
             _tree.require_same("cond: the results of the two branches", structures[0], structure)
             return outputs
@@ -122,7 +122,7 @@ class _Checkpoint(Transformed):
         self.__wrapped__ = f
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Tree:
-        flat = FlatFunction(lambda: self.__wrapped__(*args, **kwargs), flatten(())[1])
+        flat = FlatFunction(lambda: call_shielded(self.__wrapped__, args, kwargs), flatten(())[1])
         return flat.unflatten(_core.checkpoint(flat))
 
 

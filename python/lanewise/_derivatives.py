@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _core, _tree
 from ._core import Array
-from ._flat import FlatFunction, flatten, leaves_like, require_function
+from ._flat import FlatFunction, call_shielded, flatten, leaves_like, require_function
 from ._transformed import Transformed
 from ._typing import Tree
 
@@ -119,7 +119,9 @@ class _Derivative(Transformed):
 
         def of_chosen(*chosen: Tree) -> Any:
             replaced = dict(zip(positions, chosen, strict=True))
-            return self.__wrapped__(*(replaced.get(i, x) for i, x in enumerate(args)), **kwargs)
+            return call_shielded(
+                self.__wrapped__, [replaced.get(i, x) for i, x in enumerate(args)], kwargs
+            )
 
         leaves, structure = flatten(tuple([args[i] for i in positions]))
 

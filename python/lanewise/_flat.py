@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _tree
+import numpy as np
+
+from . import _core, _tree
 from ._typing import Tree
 
 Leaves = tuple[Any, ...]
@@ -19,6 +21,30 @@ def leaves_like(what: str, tree: Tree, structure: _tree.Structure) -> Leaves:
     leaves, own = flatten(tree)
     _tree.require_same(what, structure, own)
     return leaves
+
+
+def _is_array(x: object) -> bool:
+    return type(x) is _core.Array or (type(x) is np.ndarray and x.dtype.kind in "biufc")
+
+
+def shielded(tree: Tree) -> Tree:
+    """An argument that is passed on untraced, with new Array objects for its arrays.
+
+    So `x += y` in a transformed function never changes its caller's array, ours or NumPy's.
+    """
+    try:
+        leaves, structure = _tree.flatten(tree)
+    except TypeError:  # a dict that is not a tree
+        return tree
+    if not any(map(_is_array, leaves)):
+        return tree
+    return _tree.unflatten(
+        structure, [_core.asarray(x, None) if _is_array(x) else x for x in leaves]
+    )
+
+
+def call_shielded(f: Callable[..., Tree], args: Sequence[Any], kwargs: dict[str, Any]) -> Tree:
+    return f(*map(shielded, args), **{name: shielded(x) for name, x in kwargs.items()})
 
 
 def require_function(transform: str, *functions: object) -> None:

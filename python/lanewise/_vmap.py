@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core, _tree
 from ._core import Array
+from ._flat import require_function, shielded
 from ._transformed import Transformed
 from ._typing import Tree
 
@@ -35,7 +36,7 @@ class _Vmap(Transformed):
         leaf_axes = _tree.spread_prefix("vmap: in_axes", (in_axes, 0), structure)
 
         def of_leaves(*items: Any) -> Any:
-            item_args, item_kwargs = _tree.unflatten(structure, items)
+            item_args, item_kwargs = _tree.unflatten(structure, map(shielded, items))
             return f(*item_args, **item_kwargs)
 
         return self._map(of_leaves, tuple(leaves), tuple(leaf_axes))
@@ -69,8 +70,7 @@ def vmap(
     out_axes: where the mapped axis goes in the results, in the same form.
     chunk_size: the most items whose intermediate values are in memory at once.
     """
-    if not callable(f):
-        raise TypeError(f"vmap: needs a function, but got a {type(f).__name__}")
+    require_function("vmap", f)
     if chunk_size is not None and operator.index(chunk_size) < 1:
         raise ValueError(f"vmap: chunk_size must be at least 1, not {chunk_size}")
     return _Vmap(f, in_axes, out_axes, chunk_size or 0)

@@ -148,6 +148,32 @@ def test_a_loop_that_the_gradient_does_not_pass_through():
         assert float(lw.grad(f)(4.0)) == pytest.approx(0.25)
 
 
+@pytest.mark.parametrize("convert", [np.array, lambda x: lw.asarray(x, copy=True)])
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda f, t: lw.vmap(f, (0, None))(np.ones(2), t),
+        lambda f, t: lw.grad(f)(1.0, t),
+        lambda f, t: lw.jacfwd(f)(1.0, tree=t),
+        lambda f, t: lw.jvp(f, (1.0, t), (1.0, t)),
+        lambda f, t: lw.checkpoint(f)(1.0, t),
+        lambda f, t: lw.cond(True, f, f, 1.0, t),
+        lambda f, t: lw.vmap(lambda x: lw.cond(x > 0, f, f, x, t))(np.ones(2)),
+        lambda f, t: lw.scan(lambda t, x: (t, f(x, t)), t, np.ones(2)),
+    ],
+)
+def test_a_transformed_function_never_changes_its_callers_arrays(convert, run):
+    def f(x, tree):
+        w = tree["w"]
+        w[0] = x
+        w += x
+        return lw.sum(w)
+
+    tree = {"w": convert([5.0, 6.0])}
+    run(f, tree)
+    assert tree["w"].tolist() == [5, 6]
+
+
 # Custom rules
 
 

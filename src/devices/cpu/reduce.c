@@ -19,9 +19,8 @@ enum {
     TRANSPOSED_BYTES = 16 << 10,
     PREFETCHED_BYTES = 16 << 10,
     WIDE_ROW_BYTES = 512, /* worth a call of the loop to itself */
-    SHORT_CORE = 128,     /* up to here, transposing items into a tile beats folding each alone */
+    SHORT_CORE = 256,     /* up to here, transposing items into a tile beats folding each alone */
     SMALL_GROUP = 1024,   /* the same, in elements, for items that lie side by side */
-    FEW_LINKED = 8,
     LONG_CORE = 4096,
     FEWEST_FOLDS = 5, /* in a pass that is not the last */
     MOST_FOLDS = 12,
@@ -125,14 +124,22 @@ static void reduce_range(const void *context, int64_t begin, int64_t end, worker
 
 /* Planning */
 
+static bool has_wide_rows(const port *p) {
+    return p->items.axes[0].size * p->size >= WIDE_ROW_BYTES;
+}
+
+/* Whether enough items lie side by side, or for long enough, to be folded where they are. */
+static bool suits_rows(const port *p) {
+    layout_axis items = p->items.axes[0];
+    return items.stride == p->size && (has_wide_rows(p) || p->rows > SMALL_GROUP / items.size);
+}
+
 /* In the mean of each cloud of points, the coordinates are items that lie between one another's
  * elements. Joined into one item, they are a dense piece of memory that can be moved by vectors. */
 static void link_items(lw_scope *s, const cpu_job *job, reduction *pass) {
     const port *p = &pass->source;
     layout_axis inner = p->items.axes[0];
-    if (p->items.rank == 1 || inner.size > FEW_LINKED || inner.stride != p->size || p->rows == 1 ||
-        p->rows > SMALL_GROUP / 4 / inner.size)
-        return;
+    if (p->items.rank == 1 || inner.stride != p->size || p->rows == 1 || suits_rows(p)) return;
     layout_axis *axes = arena_allocate(s, job->memory, p->core.rank + 1, sizeof *axes);
     if (!axes) return;
     layout core = layout_begin(axes), items = {p->items.rank - 1, p->items.axes + 1};
@@ -148,15 +155,12 @@ static void choose_tile(reduction *pass) {
     const port *p = &pass->source;
     layout_axis items = p->items.axes[0], core = p->core.axes[0];
     int64_t length = pass->lengths[0], fitting = CHUNK_BYTES / pass->size;
-    bool is_wide = items.size * p->size >= WIDE_ROW_BYTES;
     pass->group = pass->item_count;
-    if (pass->linked == 1 && items.stride == p->size &&
-        (is_wide || p->rows > SMALL_GROUP / 4 / items.size)) {
-        /* Items lie side by side, so memory is already rows of a tile. */
+    if (pass->linked == 1 && suits_rows(p)) {
         pass->group = items.size;
         pass->pitch = divide_up(items.size, divide_up(items.size, fitting));
         bool rows_touch = core.stride == pass->pitch * p->size;
-        pass->chunk_length = is_wide && !rows_touch ? 1 : fitting / pass->pitch;
+        pass->chunk_length = has_wide_rows(p) && !rows_touch ? 1 : fitting / pass->pitch;
     } else if (length <= SHORT_CORE || pass->linked > 1) {
         pass->pitch =
             clamp(TRANSPOSED_BYTES / pass->size / p->rows / 32 * 32, 32, TRANSPOSED_PITCH_LIMIT);

@@ -9,8 +9,9 @@
 enum {
     TILE_BYTES = 16 << 10, /* half of a small first-level cache */
     LARGEST_TILE = 16384,
+    LONGEST_TILE_NANOSECONDS = 8000, /* so that slow functions are shared among threads */
     LONG_ROW = 128,
-    BAND_BYTES = 2048,   /* that are read from each column */
+    BAND_BYTES = 2048,  /* that are read from each column */
     THREADED_SIZE = 24, /* from here, one matrix is worth a thread */
     LARGEST_GROUP_BYTES = 64 << 20,
     SLOW_SIZE = 48
@@ -166,6 +167,8 @@ static void size_tile(tile_plan *plan, int64_t port_limit) {
 
     /* A power of two keeps tiles aligned, and is a multiple of every smaller group. */
     int64_t size = plan->group_size, wanted = smaller(plan->row_length, port_limit);
+    if (plan->is_elementwise && plan->item_nanoseconds * (double)wanted > LONGEST_TILE_NANOSECONDS)
+        wanted = (int64_t)(LONGEST_TILE_NANOSECONDS / plan->item_nanoseconds);
     while (size < wanted && saturating_multiply(size, item_bytes) <= TILE_BYTES * 2 / 3) size *= 2;
     plan->tile_size = plan->crossings ? BAND_WIDTH : size;
 }

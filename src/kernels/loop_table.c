@@ -85,6 +85,10 @@ SOURCES(DEFINE_CONVERSION)
 #ifndef IS_COMPLEX
 #    include "kernels/ordering.h"
 #endif
+#if defined(TYPE_INT32) || defined(TYPE_INT64)
+#    define HAS_QUICKSORT
+#    include "kernels/quicksort.h"
+#endif
 #ifdef TYPE_INT64
 #    include "kernels/position_loops.h"
 #endif
@@ -115,6 +119,13 @@ const loop_table LOOP_TABLE = {
     .keys = make_keys,
     .find_largest = find_largest,
     .search = search,
+    .to_keys = to_keys,
+    .from_keys = from_keys,
+    .restore_bits = restore_bits,
+#endif
+#ifdef HAS_QUICKSORT
+    .quicksort = quicksort,
+    .split = split,
 #endif
 #ifdef TYPE_INT64
     .positions = &positions_table,

@@ -64,7 +64,12 @@ typedef struct {
     bool ascends;
 } word_span;
 
-enum { FEW_WORDS = 32 };
+/* Keys on their way to `result`, which is the same memory as one of the other two. */
+typedef struct {
+    void *result, *keys, *spare;
+    int64_t count;
+    int uneven_splits;
+} sort_range;
 
 typedef struct {
     bool (*any_outside)(const int64_t *indices, int64_t count, index_bounds bounds);
@@ -72,11 +77,6 @@ typedef struct {
     void (*step_offsets)(int64_t *offsets, const int64_t *starts, const int64_t *indices,
                          int64_t count, int64_t size, int64_t stride);
     word_span (*span_of)(const uint64_t *words, int64_t count); /* `count` is not 0 */
-    /* Sorts at most FEW_WORDS different words, in place or not. */
-    void (*sort_few)(uint64_t *to, const uint64_t *from, int64_t count);
-    /* Copies the words below the pivot to the front and the others to the back, in any order, and
-     * counts the former. NULL where vectors cannot do it. */
-    int64_t (*partition)(uint64_t *to, const uint64_t *from, int64_t count, uint64_t pivot);
 } position_loops;
 
 typedef struct {
@@ -102,6 +102,15 @@ typedef struct {
     /* The first position of the largest key, which it also stores. `count` is not 0. */
     int64_t (*find_largest)(const void *x, int64_t count, bool reversed, uint64_t *key);
     void (*search)(const search_run *run);
+    /* The same keys as int32, or as int64 for elements of that width, and the way back. The first
+     * says whether that loses the bits of a zero or a NaN; the last puts those back, in order. */
+    bool (*to_keys)(void *keys, const void *x, int64_t count, bool reversed);
+    void (*from_keys)(void *result, const void *keys, int64_t count, bool reversed);
+    void (*restore_bits)(void *sorted, const void *x, int64_t count, bool reversed);
+
+    /* Only int32 and int64 have these. A split leaves two ranges to sort, and needs 9 keys. */
+    void (*quicksort)(const sort_range *range);
+    void (*split)(sort_range *range, sort_range *rest);
 
     const position_loops *positions; /* only int64 has these */
 } loop_table;

@@ -12,7 +12,12 @@ typedef int64_t key;
 typedef int16_t key;
 #endif
 
-#define LARGEST_KEY ((key)(UINT64_MAX >> (65 - 8 * sizeof(key))))
+#if defined(IS_REAL_FLOAT) || defined(TYPE_FLOAT16) || defined(TYPE_BFLOAT16)
+#    define IS_FLOATING
+#endif
+
+enum { SIGN_BIT = 8 * sizeof(key) - 1 };
+#define LARGEST_KEY ((key)(UINT64_MAX >> (64 - SIGN_BIT)))
 
 static inline key bits_of(scalar x) {
     key bits;
@@ -24,8 +29,7 @@ static inline key bits_of(scalar x) {
 static inline key key_of(scalar x, key flip) {
 #if defined(TYPE_BOOL8)
     return (key)((x ? LARGEST_KEY : ~LARGEST_KEY) ^ flip);
-#elif defined(IS_REAL_FLOAT) || defined(TYPE_FLOAT16) || defined(TYPE_BFLOAT16)
-    enum { SIGN_BIT = 8 * sizeof(key) - 1 };
+#elif defined(IS_FLOATING)
     key magnitude = bits_of(x) & LARGEST_KEY, infinity = bits_of(scalar_of_float(__builtin_inff()));
     key if_negative = (key)((bits_of(x) ^ flip) >> SIGN_BIT);
     key if_nan = (key)((infinity - magnitude) >> SIGN_BIT);
@@ -94,5 +98,60 @@ static void search(const search_run *run) {
             positions[i] +=
                 half & -(int64_t)((listed < sought) | (passes_equals & (listed == sought)));
         }
+    }
+}
+
+/* Keys to sort, and the way back */
+
+#if defined(TYPE_INT64) || defined(TYPE_UINT64) || defined(TYPE_FLOAT64)
+typedef int64_t wide_key;
+#else
+typedef int32_t wide_key;
+#endif
+
+static inline scalar element_of(key k, key flip) {
+#if defined(TYPE_BOOL8)
+    key bits = (k ^ flip) > 0;
+#elif defined(IS_FLOATING)
+    key if_negative = (key)(k >> SIGN_BIT), magnitude = (key)((k ^ if_negative) - if_negative);
+    key bits = (key)(magnitude | ((if_negative ^ flip) & (k ? ~LARGEST_KEY : 0)));
+#else
+    key bits = (key)(k ^ flip ^ (IS_SIGNED ? 0 : ~LARGEST_KEY));
+#endif
+    scalar x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+static bool to_keys(void *keys, const void *elements, int64_t count, bool reversed) {
+    const scalar *x = elements;
+    key flip = reversed ? -1 : 0, lost = 0;
+    FOR_EACH(i, count) {
+        key k = key_of(x[i], flip);
+        lost |= bits_of(element_of(k, flip)) ^ bits_of(x[i]);
+        ((wide_key *)keys)[i] = k;
+    }
+    return lost != 0;
+}
+
+static void from_keys(void *result, const void *keys, int64_t count, bool reversed) {
+    key flip = reversed ? -1 : 0;
+    FOR_EACH(i, count) {
+        ((scalar *)result)[i] = element_of((key)((const wide_key *)keys)[i], flip);
+    }
+}
+
+static void restore_bits(void *sorted, const void *elements, int64_t count, bool reversed) {
+    const scalar *x = elements;
+    key flip = reversed ? -1 : 0;
+    int64_t next_zero = 0, next_largest = count;
+    for (int64_t i = 0; i < count; i++) {
+        next_zero += key_of(x[i], flip) < 0;
+        next_largest -= key_of(x[i], flip) == LARGEST_KEY;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        key k = key_of(x[i], flip);
+        if (k == 0 && next_zero < count) ((scalar *)sorted)[next_zero++] = x[i];
+        if (k == LARGEST_KEY && next_largest < count) ((scalar *)sorted)[next_largest++] = x[i];
     }
 }

@@ -1,5 +1,4 @@
 /* Loops over 64-bit indices and sorting words, which gain most from wide vectors. */
-#include "kernels/word_sort.h"
 
 static bool any_outside(const int64_t *indices, int64_t count, index_bounds bounds) {
     uint64_t bits = 0;
@@ -17,12 +16,14 @@ static void step_offsets(int64_t *offsets, const int64_t *starts, const int64_t 
     }
 }
 
-static const position_loops positions_table = {
-    .any_outside = any_outside,
-    .step_offsets = step_offsets,
-    .span_of = span_of,
-    .sort_few = sort_few,
-#ifdef HAS_PARTITION
-    .partition = partition,
-#endif
-};
+static word_span span_of(const uint64_t *words, int64_t count) {
+    uint64_t low = words[0], high = words[0], descents = 0;
+    for (int64_t i = 1; i < count; i++) {
+        low = words[i] < low ? words[i] : low;
+        high = words[i] > high ? words[i] : high;
+        descents += words[i] < words[i - 1];
+    }
+    return (word_span){low, high, descents == 0};
+}
+
+static const position_loops positions_table = {any_outside, step_offsets, span_of};

@@ -5,31 +5,38 @@
 
 typedef struct {
     int64_t descending;
-} argsort_attributes;
+} sort_attributes;
 
-static void argsort_shape(lw_scope *s, call *c) {
+static step_kind step_of(const call *c) { return *(const step_kind *)c->primitive->variant; }
+
+static void sort_shape(lw_scope *s, call *c) {
     if (require_dtypes(s, c, 0, KINDS_ORDERED))
-        declare_result(s, c, 0, LW_INT64, 1, core_shape(c, 0));
+        declare_result(s, c, 0, step_of(c) == STEP_SORT ? c->operands[0]->dtype : LW_INT64, 1,
+                       core_shape(c, 0));
 }
 
-static void argsort_lower(lw_scope *s, const call *c, region *r) {
-    bool descending = ((const argsort_attributes *)c->attributes)->descending;
-    region_whole(s, r, STEP_ARGSORT, descending ? OP_MAXIMUM : OP_MINIMUM);
+static void sort_lower(lw_scope *s, const call *c, region *r) {
+    bool descending = ((const sort_attributes *)c->attributes)->descending;
+    region_whole(s, r, step_of(c), descending ? OP_MAXIMUM : OP_MINIMUM);
 }
 
-const primitive argsort_primitive = {
-    .name = "argsort",
-    .operand_count = 1,
-    .result_count = 1,
-    .attributes = SCHEMA(argsort_attributes, FIELD(argsort_attributes, descending, FIELD_INTEGER)),
-    .core_rank = 1,
-    .shape = argsort_shape,
-    .lower = argsort_lower,
-};
+#define SORT(text, step)                                                                           \
+    .name = (text), .operand_count = 1, .result_count = 1,                                         \
+    .attributes = SCHEMA(sort_attributes, FIELD(sort_attributes, descending, FIELD_INTEGER)),      \
+    .variant = &(const step_kind){step}, .core_rank = 1, .shape = sort_shape, .lower = sort_lower
+
+const primitive argsort_primitive = {SORT("argsort", STEP_ARGSORT)};
+
+static void sort_jvp(lw_scope *s, const call *c, lw_array *const *tangents, lw_array **result) {
+    lw_array *order = apply(s, &argsort_primitive, c->attributes, c->operands);
+    result[0] = gather_along(s, tangents[0], order, order->rank - 1);
+}
+
+const primitive sort_primitive = {SORT("sort", STEP_SORT), .jvp = sort_jvp};
 
 /* Along the last axis. A stable sort by real parts keeps the order of the imaginary parts. */
 static lw_array *argsort(lw_scope *s, lw_array *x, bool descending) {
-    argsort_attributes direction = {descending};
+    sort_attributes direction = {descending};
     if (!dtype_is(x->dtype, KIND_COMPLEX)) return apply(s, &argsort_primitive, &direction, &x);
     int last = x->rank - 1;
     lw_array *minor = lw_imag(s, x);
@@ -44,8 +51,13 @@ static lw_array *sort_along(lw_scope *s, const char *operation, lw_array *x, int
     if (array_check(s, operation, x)) axis = axis_resolve(s, operation, axis, x->rank);
     if (!scope_ok(s)) return poison;
     int last = x->rank - 1;
-    lw_array *lists = move_axis(s, x, axis, last), *result = argsort(s, lists, descending);
-    if (gives_values) result = gather_along(s, lists, result, last);
+    lw_array *lists = move_axis(s, x, axis, last), *result;
+    if (!gives_values)
+        result = argsort(s, lists, descending);
+    else if (dtype_is(x->dtype, KIND_COMPLEX))
+        result = gather_along(s, lists, argsort(s, lists, descending), last);
+    else
+        result = apply(s, &sort_primitive, &(sort_attributes){descending}, &lists);
     return move_axis(s, result, last, axis);
 }
 

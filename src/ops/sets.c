@@ -37,8 +37,10 @@ static lw_array *starts_a_run(lw_scope *s, lw_array *sorted) {
 lw_array *lw_unique(lw_scope *s, lw_array *x, lw_array **indices, lw_array **inverse,
                     lw_array **counts) {
     if (!array_check(s, "unique", x)) x = poison;
-    lw_array *flat = flattened(s, x), *order = lw_argsort(s, flat, 0, false);
-    lw_array *sorted = gather_elements(s, flat, order), *is_start = starts_a_run(s, sorted);
+    lw_array *flat = flattened(s, x);
+    lw_array *order = indices || inverse ? lw_argsort(s, flat, 0, false) : NULL;
+    lw_array *sorted = order ? gather_elements(s, flat, order) : lw_sort(s, flat, 0, false);
+    lw_array *is_start = starts_a_run(s, sorted);
     lw_array *starts = poison;
     if (require_known(s, "unique", is_start,
                       "Use lw.sort and compare neighbours, or count with x.at[indices].add(1)"))

@@ -36,7 +36,8 @@ typedef enum {
     STEP_SCATTER_ADD, /* the same, adding */
     STEP_SCAN,        /* running `op` down the first axis of the core, in the output's dtype */
     STEP_RECURRENCE,  /* y[i] = a[i] y[i - 1] + b[i] down that axis, from y[0] = b[0] */
-    STEP_ARGSORT,     /* stable and with NaN last; ascending for OP_MINIMUM, else descending */
+    STEP_SORT,        /* stable and with NaN last; ascending for OP_MINIMUM, else descending */
+    STEP_ARGSORT,     /* the positions in that order */
     STEP_FIND,        /* the first position of what OP_MAXIMUM or OP_MINIMUM would reduce to */
     STEP_SEARCH       /* how many of a sorted list are OP_LESS or OP_LESS_EQUAL than a scalar */
 } step_kind;

@@ -92,6 +92,8 @@ static void order_list(lw_scope *s, lw_dim length) {
     CHECK(wrong == 0);
     CHECK(integers(largest)[0] == at[run]);
     CHECK(identical(s, sorted, lw_take(s, x, order, 0)));
+    x = lw_astype(s, x, LW_FLOAT32);
+    CHECK(identical(s, lw_sort(s, x, 0, true), lw_take(s, x, lw_argsort(s, x, 0, true), 0)));
 }
 
 static void order_lists_of_each_length(lw_scope *s) {

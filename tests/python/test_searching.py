@@ -34,13 +34,18 @@ def descending_order(x, axis):
     return np.argsort(keys, axis=axis, kind="stable")
 
 
+def check_order(x, axis):
+    """To the bit, so that zeros and NaNs must keep their order too."""
+    orders = np.argsort(x, axis=axis, kind="stable"), descending_order(x, axis)
+    for descending, order in enumerate(orders):
+        assert_same(lw.argsort(x, axis=axis, descending=descending), order)
+        actual = np.asarray(lw.sort(x, axis=axis, descending=descending))
+        assert actual.tobytes() == np.take_along_axis(x, order, axis).tobytes()
+
+
 def test_sort():
     for _, x, axis in cases(0, DTYPES):
-        order = np.argsort(x, axis=axis, kind="stable")
-        assert_same(lw.argsort(x, axis=axis), order)
-        assert_same(lw.argsort(x, axis=axis, descending=True), descending_order(x, axis))
-        actual = np.asarray(lw.sort(x, axis=axis))
-        assert actual.tobytes() == np.take_along_axis(x, order, axis).tobytes()
+        check_order(x, axis)
     z = lw.sort([complex(0, np.nan), 1 + 1j, 1 - 1j, 2])
     assert z[:3].tolist() == [1 - 1j, 1 + 1j, 2]
 
@@ -55,13 +60,13 @@ def test_sorting_awkward_distributions(length):
         close,
         np.zeros(length, "float32"),
         np.arange(length)[::-1],
+        np.abs(np.arange(length, dtype="int32") - length // 2),
+        np.where(rng.random(length) < 0.9, np.nan, 0),
         1 << rng.integers(0, 63, length),
         rng.integers(0, 2**64, length, "uint64"),
         spiced(rng, (2, length), "float16"),
     ):
-        assert_same(lw.argsort(x), np.argsort(x, kind="stable"))
-        assert_same(lw.argsort(x, descending=True), descending_order(x, -1))
-        assert_same(lw.sort(x), np.sort(x))
+        check_order(x, -1)
 
 
 def test_bfloat16():

@@ -38,6 +38,7 @@ void cpu_run(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *co
     case STEP_SCATTER_ADD: run_scatter(s, &job); break;
     case STEP_SCAN:
     case STEP_RECURRENCE: run_scan(s, &job); break;
+    case STEP_SORT: run_sort(s, &job); break;
     case STEP_ARGSORT: run_argsort(s, &job); break;
     case STEP_FIND: run_find(s, &job); break;
     case STEP_SEARCH: run_search(s, &job); break;

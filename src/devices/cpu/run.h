@@ -29,6 +29,7 @@ void run_iota(lw_scope *s, const cpu_job *job);
 void run_gather(lw_scope *s, const cpu_job *job);
 void run_scatter(lw_scope *s, const cpu_job *job);
 void run_scan(lw_scope *s, const cpu_job *job);
+void run_sort(lw_scope *s, const cpu_job *job);
 void run_argsort(lw_scope *s, const cpu_job *job);
 void run_find(lw_scope *s, const cpu_job *job);
 void run_search(lw_scope *s, const cpu_job *job);

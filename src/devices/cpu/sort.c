@@ -1,294 +1,156 @@
-/* A stable argsort.
- *
- * What moves is one word per element: as many of its key's leading bits as fit above its position.
- * Words are all different, so stability is free. Those few that tie because bits were dropped are
- * sorted again by the dropped bits. */
-#include <string.h>
-
+/* Sorting elements rather than their positions: to keys, through quicksort, and back. */
 #include "base/block.h"
 #include "base/checked.h"
 #include "base/parallel.h"
 #include "devices/cpu/run.h"
+#include "lanewise/runtime.h"
 
 enum {
-    DIGIT_BITS = 11,
-    BUCKETS = 1 << DIGIT_BITS,
-    /* The digits of nested passes have at most 64 bits between them. */
-    COUNTERS = (64 / DIGIT_BITS + 1) * BUCKETS,
-    CHUNK = 1 << 15,      /* of a long list, for one thread at a time */
-    LONG_LIST = 4 * CHUNK /* shared among threads */
+    LONG_LIST = 1 << 16,     /* shared among threads */
+    LONGEST_RANGE = 1 << 20, /* for one thread between chances to cancel */
+    KEYS_AT_A_TIME = 1024    /* of short lists */
 };
 
-static inline int bit_length(uint64_t x) { return x ? 64 - __builtin_clzll(x) : 0; }
-static inline uint64_t low_bits(uint64_t x, int count) { return x & ~(UINT64_MAX << count); }
-
-/* How to make words of one list's keys. */
 typedef struct {
-    const uint64_t *keys;
-    uint64_t lowest;
-    int position_bits, dropped_bits;
-} packing;
-
-static packing packing_for(const uint64_t *keys, int64_t length, word_span range) {
-    int position_bits = bit_length((uint64_t)length - 1);
-    int excess = bit_length(range.high - range.low) + position_bits - 64;
-    return (packing){keys, range.low, position_bits, (int)larger(excess, 0)};
-}
-
-static inline uint64_t word_at(const packing *p, uint64_t position) {
-    return (p->keys[position] - p->lowest) >> p->dropped_bits << p->position_bits | position;
-}
-
-/* Sorting words */
-
-/* What one thread sorts with. */
-typedef struct {
-    const position_loops *loops;
-    packing packing;
-    int64_t *counters;
-    worker *self;
-} sorter;
-
-/* Each of these sorts words into `to`, which is either `words` or `spare`, and spoils the other. */
-
-static void sort_by_digits(const sorter *by, uint64_t *to, uint64_t *words, uint64_t *spare,
-                           int64_t count, int64_t *counters) {
-    word_span range = by->loops->span_of(words, count);
-    if (range.ascends || (count > CHUNK && worker_should_stop(by->self))) {
-        if (to != words) memcpy(to, words, (size_t)count * sizeof *words);
-        return;
-    }
-    int64_t digit_bits = smaller(DIGIT_BITS, bit_length((uint64_t)count) - 2);
-    int shift = (int)larger(0, bit_length(range.high - range.low) - digit_bits);
-    int64_t buckets = (int64_t)((range.high - range.low) >> shift) + 1;
-    for (int64_t b = 0; b < buckets; b++) counters[b] = 0;
-    for (int64_t i = 0; i < count; i++) counters[(words[i] - range.low) >> shift]++;
-    for (int64_t b = 0, start = 0; b < buckets; b++) {
-        int64_t size = counters[b];
-        counters[b] = start;
-        start += size;
-    }
-    for (int64_t i = 0; i < count; i++)
-        spare[counters[(words[i] - range.low) >> shift]++] = words[i];
-    for (int64_t b = 0, start = 0; b < buckets; start = counters[b++]) {
-        int64_t size = counters[b] - start;
-        if (size <= FEW_WORDS)
-            by->loops->sort_few(to + start, spare + start, size);
-        else
-            sort_by_digits(by, to + start, spare + start, words + start, size, counters + buckets);
-    }
-}
-
-static inline uint64_t median(uint64_t a, uint64_t b, uint64_t c) {
-    uint64_t low = a < b ? a : b, high = a < b ? b : a;
-    high = high < c ? high : c;
-    return low < high ? high : low;
-}
-
-/* Quicksort is the faster where partitions are vectorised. Digits take over if it goes too deep. */
-static void sort_by_pivots(const sorter *by, uint64_t *to, uint64_t *words, uint64_t *spare,
-                           int64_t count, int depth_left) {
-    if (count <= FEW_WORDS) {
-        by->loops->sort_few(to, words, count);
-    } else if (depth_left == 0 || (count > CHUNK && worker_should_stop(by->self))) {
-        sort_by_digits(by, to, words, spare, count, by->counters);
-    } else {
-        uint64_t medians[3];
-        int64_t step = count / 9;
-        for (int64_t i = 0; i < 3; i++)
-            medians[i] =
-                median(words[3 * i * step], words[(3 * i + 1) * step], words[(3 * i + 2) * step]);
-        int64_t below =
-            by->loops->partition(spare, words, count, median(medians[0], medians[1], medians[2]));
-        sort_by_pivots(by, to, spare, words, below, depth_left - 1);
-        sort_by_pivots(by, to + below, spare + below, words + below, count - below, depth_left - 1);
-    }
-}
-
-static void sort_words(const sorter *by, uint64_t *words, uint64_t *spare, int64_t count) {
-    if (count > FEW_WORDS && by->loops->span_of(words, count).ascends) return;
-    int depth = by->loops->partition ? 2 * bit_length((uint64_t)count) : 0;
-    sort_by_pivots(by, words, words, spare, count, depth);
-}
-
-/* Sorts words, and again those that tie while some bits are unseen. It leaves only positions. */
-static void order_words(const sorter *by, uint64_t *words, uint64_t *spare, int64_t count,
-                        int unseen_bits) {
-    const packing *p = &by->packing;
-    int bits = p->position_bits, still_unseen = (int)larger(unseen_bits + bits - 64, 0);
-    sort_words(by, words, spare, count);
-    for (int64_t first = 0, end; unseen_bits && first < count - 1; first = end) {
-        for (end = first + 1; end < count && (words[end] ^ words[first]) >> bits == 0;) end++;
-        if (end == first + 1) continue;
-        for (int64_t i = first; i < end; i++) {
-            uint64_t position = low_bits(words[i], bits);
-            uint64_t rest = low_bits(p->keys[position] - p->lowest, unseen_bits);
-            words[i] = rest >> still_unseen << bits | position;
-        }
-        order_words(by, words + first, spare, end - first, still_unseen);
-    }
-    for (int64_t i = 0; i < count; i++) words[i] = low_bits(words[i], bits);
-}
+    const loop_table *loops, *key_loops;
+    const char *x;
+    char *result;
+    bool descending;
+    int64_t size, key_size, length;
+} sorting;
 
 /* Short lists, each on one thread */
 
-typedef struct {
-    const loop_table *loops;
-    const position_loops *positions;
-    const char *x;
-    bool descending;
-    int64_t size, length;
-    uint64_t *result;
-} sorting;
-
-static int64_t counters_for(int64_t length) { return smaller(COUNTERS, 32 * length); }
+static int64_t lists_at_a_time(int64_t length) { return divide_up(KEYS_AT_A_TIME, length); }
 
 static void sort_lists(const void *context, int64_t begin, int64_t end, worker *self) {
     const sorting *job = context;
-    int64_t length = job->length;
-    uint64_t *keys = (uint64_t *)self->scratch, *spare = keys + length;
-    for (int64_t item = begin; item < end; item++) {
-        uint64_t *words = job->result + item * length;
-        job->loops->keys(keys, job->x + item * length * job->size, length, job->descending);
-        packing p = packing_for(keys, length, job->positions->span_of(keys, length));
-        for (int64_t i = 0; i < length; i++) words[i] = word_at(&p, (uint64_t)i);
-        sorter by = {job->positions, p, (int64_t *)(spare + length), self};
-        order_words(&by, words, spare, length, p.dropped_bits);
+    int64_t length = job->length, most = lists_at_a_time(length), bytes = length * job->size;
+    char *keys = self->scratch, *spare = keys + most * length * job->key_size;
+    for (int64_t first = begin; first < end; first += most) {
+        int64_t count = smaller(most, end - first);
+        const char *x = job->x + first * bytes;
+        char *result = job->result + first * bytes;
+        bool loses_bits = job->loops->to_keys(keys, x, count * length, job->descending);
+        for (int64_t i = 0; i < count; i++) {
+            char *own = keys + i * length * job->key_size;
+            job->key_loops->quicksort(&(sort_range){own, own, spare, length});
+        }
+        job->loops->from_keys(result, keys, count * length, job->descending);
+        for (int64_t i = 0; loses_bits && i < count; i++)
+            job->loops->restore_bits(result + i * bytes, x + i * bytes, length, job->descending);
     }
 }
 
-/* A long list. Its first pass is done by chunks, and then its buckets are shared out. */
-
-typedef struct {
-    word_span range;
-    int64_t places[BUCKETS]; /* counts at first; then where its next word of each bucket goes */
-} chunk;
+/* A long list. It is split in rounds, until there are ranges enough to share out. */
 
 typedef struct {
     sorting list;
-    uint64_t *keys, *spare;
-    chunk *chunks;
-    int64_t chunk_count;
-    packing packing;
-    int shift; /* from a word to its bucket */
+    char *keys;
+    atomic_bool *loses_bits;
+    sort_range *ranges;
+    int64_t range_count;
+    int64_t longest; /* of a range that is not split again */
 } long_sorting;
 
-static void measure_chunks(const void *context, int64_t begin, int64_t end, worker *self) {
+static void encode(const void *context, int64_t begin, int64_t end, worker *self) {
     (void)self;
     const long_sorting *job = context;
-    for (int64_t c = begin; c < end; c++) {
-        int64_t first = c * CHUNK, count = smaller(CHUNK, job->list.length - first);
-        job->list.loops->keys(job->keys + first, job->list.x + first * job->list.size, count,
-                              job->list.descending);
-        job->chunks[c] = (chunk){job->list.positions->span_of(job->keys + first, count)};
-    }
+    const sorting *list = &job->list;
+    if (list->loops->to_keys(job->keys + begin * list->key_size, list->x + begin * list->size,
+                             end - begin, list->descending))
+        atomic_store(job->loses_bits, true);
 }
 
-static inline void walk_chunks(const long_sorting *job, int64_t begin, int64_t end, bool stores) {
-    packing p = job->packing;
-    int shift = job->shift;
-    uint64_t *words = job->list.result;
-    for (int64_t c = begin; c < end; c++) {
-        int64_t *places = job->chunks[c].places, stop = smaller((c + 1) * CHUNK, job->list.length);
-        for (int64_t i = c * CHUNK; i < stop; i++) {
-            uint64_t word = word_at(&p, (uint64_t)i);
-            int64_t place = places[word >> shift]++;
-            if (stores) words[place] = word;
-        }
-    }
-}
-
-static void count_chunks(const void *context, int64_t begin, int64_t end, worker *self) {
+static void decode(const void *context, int64_t begin, int64_t end, worker *self) {
     (void)self;
-    walk_chunks(context, begin, end, false);
-}
-
-static void deal_chunks(const void *context, int64_t begin, int64_t end, worker *self) {
-    (void)self;
-    walk_chunks(context, begin, end, true);
-}
-
-static void sort_buckets(const void *context, int64_t begin, int64_t end, worker *self) {
     const long_sorting *job = context;
-    const int64_t *ends = job->chunks[job->chunk_count - 1].places;
-    sorter by = {job->list.positions, job->packing, (int64_t *)self->scratch, self};
-    for (int64_t b = begin; b < end; b++) {
-        int64_t first = b ? ends[b - 1] : 0;
-        order_words(&by, job->list.result + first, job->spare + first, ends[b] - first,
-                    job->packing.dropped_bits);
-    }
+    const sorting *list = &job->list;
+    list->loops->from_keys(list->result + begin * list->size, job->keys + begin * list->key_size,
+                           end - begin, list->descending);
 }
 
-static word_span span_of_chunks(const long_sorting *job) {
-    word_span all = job->chunks[0].range;
-    for (int64_t c = 1; c < job->chunk_count; c++) {
-        word_span own = job->chunks[c].range;
-        all = (word_span){own.low < all.low ? own.low : all.low,
-                          own.high > all.high ? own.high : all.high,
-                          all.ascends && own.ascends && own.low >= all.high};
-    }
-    return all;
+static void split_ranges(const void *context, int64_t begin, int64_t end, worker *self) {
+    (void)self;
+    const long_sorting *job = context;
+    for (int64_t i = begin; i < end; i++)
+        job->list.key_loops->split(&job->ranges[i], &job->ranges[job->range_count + i]);
 }
 
-static void sort_long_list(lw_scope *s, long_sorting *job) {
-    parallel_loop loop = {job->chunk_count, CHUNK, 0, measure_chunks, job};
-    parallel_run(s, &loop);
-    if (!scope_ok(s)) return;
-    word_span range = span_of_chunks(job);
-    if (range.ascends) {
-        for (int64_t i = 0; i < job->list.length; i++) job->list.result[i] = (uint64_t)i;
-        return;
-    }
-    job->packing = packing_for(job->keys, job->list.length, range);
-    int key_bits = bit_length(range.high - range.low) - job->packing.dropped_bits;
-    job->shift = job->packing.position_bits + (int)larger(key_bits - DIGIT_BITS, 0);
-
-    loop.run = count_chunks;
-    parallel_run(s, &loop);
-    for (int64_t b = 0, start = 0; b < BUCKETS; b++)
-        for (chunk *c = job->chunks; c < job->chunks + job->chunk_count; c++) {
-            int64_t size = c->places[b];
-            c->places[b] = start;
-            start += size;
-        }
-    loop.run = deal_chunks;
-    parallel_run(s, &loop);
-    /* Floats crowd into a few buckets, so each is priced as if it were one of those. */
-    parallel_run(s, &(parallel_loop){BUCKETS, (double)job->list.length, COUNTERS * sizeof(int64_t),
-                                     sort_buckets, job});
+static void sort_ranges(const void *context, int64_t begin, int64_t end, worker *self) {
+    (void)self;
+    const long_sorting *job = context;
+    for (int64_t i = begin; i < end; i++) job->list.key_loops->quicksort(&job->ranges[i]);
 }
 
+/* Moves the ranges that are still too long to the front, and counts them. */
+static int64_t line_up(const long_sorting *job) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < job->range_count; i++) {
+        sort_range range = job->ranges[i];
+        if (range.count <= job->longest) continue;
+        job->ranges[i] = job->ranges[count];
+        job->ranges[count++] = range;
+    }
+    return count;
+}
+
+static void sort_long_list(lw_scope *s, sorting list, char *keys, char *spare) {
+    int64_t longest =
+        clamp(list.length / (4 * (int64_t)lw_get_num_threads()), LONG_LIST / 8, LONGEST_RANGE);
+    int64_t most_ranges = 8 * divide_up(list.length, longest);
+    block ranges = block_allocate(s, most_ranges * (int64_t)sizeof(sort_range));
+    if (!ranges.data) return;
+    atomic_bool loses_bits = false;
+    long_sorting job = {list, keys, &loses_bits, (sort_range *)ranges.data, 1, longest};
+    job.ranges[0] = (sort_range){keys, keys, spare, list.length};
+    parallel_run(s, &(parallel_loop){list.length, 0.3, 0, encode, &job});
+    while (scope_ok(s)) {
+        int64_t count = smaller(line_up(&job), most_ranges - job.range_count);
+        if (count == 0) break;
+        parallel_run(s, &(parallel_loop){count, 2 * (double)list.length / (double)count, 0,
+                                         split_ranges, &job});
+        job.range_count += count;
+    }
+    parallel_run(s, &(parallel_loop){job.range_count, 5 * (double)longest, 0, sort_ranges, &job});
+    parallel_run(s, &(parallel_loop){list.length, 0.3, 0, decode, &job});
+    if (loses_bits && scope_ok(s))
+        list.loops->restore_bits(list.result, list.x, list.length, list.descending);
+    block_free(ranges);
+}
+
+/* The keys lie in the result itself if they are as wide as its elements. */
 static void sort_long_lists(lw_scope *s, sorting list, int64_t item_count) {
-    int64_t chunk_count = divide_up(list.length, CHUNK);
-    block words = block_allocate(s, saturating_multiply(list.length, 2 * sizeof(uint64_t)));
-    block chunks = block_allocate(s, chunk_count * (int64_t)sizeof(chunk));
+    bool is_wider = list.key_size > list.size;
+    int64_t bytes = saturating_multiply(list.length, list.key_size);
+    block room = block_allocate(s, saturating_multiply(bytes, 1 + is_wider));
     for (int64_t item = 0; item < item_count && scope_ok(s); item++) {
-        uint64_t *keys = (uint64_t *)words.data;
-        sort_long_list(
-            s, &(long_sorting){list, keys, keys + list.length, (chunk *)chunks.data, chunk_count});
+        sort_long_list(s, list, is_wider ? room.data + bytes : list.result, room.data);
         list.x += list.length * list.size;
-        list.result += list.length;
+        list.result += list.length * list.size;
     }
-    block_free(chunks);
-    block_free(words);
+    block_free(room);
 }
 
-void run_argsort(lw_scope *s, const cpu_job *job) {
+void run_sort(lw_scope *s, const cpu_job *job) {
     const lw_array *x = cpu_row_major(s, job->inputs[0]);
     int64_t length = job->region->inputs[0]->rows;
-    sorting list = {job->isa->loops[x->dtype],
-                    job->isa->loops[LW_INT64]->positions,
-                    x->data,
-                    job->steps->op == OP_MAXIMUM,
-                    dtype_size(x->dtype),
-                    length,
-                    (uint64_t *)job->outputs[0]->data};
+    lw_dtype key_dtype = dtype_size(x->dtype) == 8 ? LW_INT64 : LW_INT32;
+    sorting list = {.loops = job->isa->loops[x->dtype],
+                    .key_loops = job->isa->loops[key_dtype],
+                    .x = x->data,
+                    .result = job->outputs[0]->data,
+                    .descending = job->steps->op == OP_MAXIMUM,
+                    .size = dtype_size(x->dtype),
+                    .key_size = dtype_size(key_dtype),
+                    .length = length};
     if (length >= LONG_LIST)
         sort_long_lists(s, list, job->item_count);
     else
         parallel_run(s, &(parallel_loop){.count = job->item_count,
-                                         .unit_nanoseconds = 8 * (double)length,
-                                         .scratch_size = (2 * length + counters_for(length)) * 8,
+                                         .unit_nanoseconds = 4 * (double)length,
+                                         .scratch_size =
+                                             (lists_at_a_time(length) + 1) * length * list.key_size,
                                          .run = sort_lists,
                                          .context = &list});
 }

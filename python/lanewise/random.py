@@ -64,6 +64,8 @@ def bernoulli(
     key: ArrayLike, shape: Shape = (), dtype: DTypeLike | None = None, *, p: ArrayLike = 0.5
 ) -> Array:
     """True with probability `p`. In a dtype other than bool, ones and zeros."""
+    if isinstance(shape, float):
+        raise TypeError(f"random.bernoulli: the second argument is the shape; write p={shape}")
     return _core.random_bernoulli(key, code_of(dtype, _dtypes.bool), shape, p)
 
 

@@ -227,6 +227,7 @@ def test_permutation():
         (lambda: random.randint(KEY, (), "uint64", low=-1, high=2**64), ValueError, "the range"),
         (lambda: random.randint(KEY, (), "int8", high=129), ValueError, "int8 needs"),
         (lambda: random.randint(KEY, high=2.0), TypeError, "random.randint"),
+        (lambda: random.bernoulli(KEY, 0.3), TypeError, "write p=0.3"),
         (lambda: random.bernoulli(KEY, p=1.5), ValueError, "0 <= p <= 1"),
         (lambda: random.bernoulli(KEY, p=np.nan), ValueError, "0 <= p <= 1"),
         (lambda: random.permutation(KEY, -1), ValueError, "random.permutation"),

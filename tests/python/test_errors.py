@@ -53,7 +53,7 @@ CASES = [
     ("x[0, -4]", IndexError, "index -4 is out of range for axis 1, of size 3"),
     ("x[0, 0, 0]", IndexError, "too many indices: 3, for an array of shape (2, 3)"),
     ("x[..., ...]", IndexError, "one ellipsis"),
-    ("x[0.5]", IndexError, "not this float"),
+    ("x[0.5]", IndexError, "not a float"),
     ("x[::0]", ValueError, "step cannot be zero"),
     ("x & x", TypeError, "bitwise_and: dtype float64 is not supported; it takes bool or integer"),
     ("x * 1j < x", TypeError, "less: dtype complex128"),

@@ -9,13 +9,18 @@
 
 /* Indices */
 
-static lw_dim slice_field(lw_scope *s, PyObject *slice, const char *name, lw_dim if_none) {
+enum { START, STOP, STEP };
+
+static lw_dim slice_field(lw_scope *s, PyObject *slice, int which, lw_dim if_none) {
+    static const char *const names[] = {"start", "stop", "step"};
+    static PyObject *keys[3]; /* making one would cost as much as the rest of the call */
     if (!scope_ok(s)) return if_none;
-    PyObject *given = PyObject_GetAttrString(slice, name);
+    if (!keys[which]) keys[which] = PyUnicode_InternFromString(names[which]);
+    PyObject *given = keys[which] ? PyObject_GetAttr(slice, keys[which]) : NULL;
     if (python_ok(s) && is_array_object(given) && array_of(given)->value)
         scope_fail(s, LW_ERROR_INDEX,
                    "the %s of a slice is traced, so its length is unknown; use lw.dynamic_slice",
-                   name);
+                   names[which]);
     lw_dim number = scope_ok(s) && given != Py_None ? to_integer(s, given) : if_none;
     Py_XDECREF(given);
     return number;
@@ -52,9 +57,9 @@ static lw_index_item to_item(lw_scope *s, PyObject *x) {
         item.kind = LW_INDEX_ELLIPSIS;
     } else if (PySlice_Check(x)) {
         item.kind = LW_INDEX_SLICE;
-        item.start = slice_field(s, x, "start", LW_OPEN_END);
-        item.stop = slice_field(s, x, "stop", LW_OPEN_END);
-        item.step = slice_field(s, x, "step", 1);
+        item.start = slice_field(s, x, START, LW_OPEN_END);
+        item.stop = slice_field(s, x, STOP, LW_OPEN_END);
+        item.step = slice_field(s, x, STEP, 1);
     } else if (PyIndex_Check(x) && !PyBool_Check(x) && (PyLong_Check(x) || !is_array_like(x))) {
         item.start = to_integer(s, x);
     } else if (PyFloat_Check(x) || PyBytes_Check(x)) {

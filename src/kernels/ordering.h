@@ -129,7 +129,7 @@ static bool to_keys(void *keys, const void *elements, int64_t count, bool revers
     FOR_EACH(i, count) {
         key k = key_of(x[i], flip);
         lost |= bits_of(element_of(k, flip)) ^ bits_of(x[i]);
-        ((wide_key *)keys)[i] = k;
+        ((wide_key *)keys)[i] = (wide_key)k;
     }
     return lost != 0;
 }

@@ -207,6 +207,18 @@ def test_traced_indices_are_checked():
     assert lw.zeros(0)[[]].shape == (0,)
 
 
+def test_a_branch_that_an_item_does_not_take_is_not_checked():
+    table = lw.asarray([5, 6])
+
+    def look_up(i, limit):
+        return lw.cond(i < limit, lambda: table.at[i].add(10)[i], lambda: lw.asarray(-1))
+
+    mapped = lw.vmap(look_up, in_axes=(0, None))
+    assert mapped(lw.asarray([1, 2**62, 0, 2]), 2).tolist() == [16, -1, 15, -1]
+    with pytest.raises(IndexError, match="index 2 is out of range"):
+        mapped(lw.asarray([1, 2**62, 0, 2]), 3)
+
+
 def test_wrong_values():
     x = lw.zeros((3, 4), dtype=lw.int8)
     with pytest.raises(ValueError, match=r"shape \(3,\) does not broadcast.*\(2, 4\)"):
@@ -256,6 +268,18 @@ def test_an_unshared_array_is_written_in_place(width):
         x *= 1
         assert address(x) == start
     assert_same(x[19], np.full(width, 19.0))
+
+
+def test_a_transformed_function_leaves_its_arguments_alone():
+    def f(x, y):
+        x[0] = 9
+        y += 1
+        return lw.sum(x + y)
+
+    x, y = lw.zeros((2, 2)), lw.zeros(2)
+    lw.vmap(f, in_axes=(0, None))(x, y)
+    lw.grad(f)(x, y)
+    assert (x.tolist(), y.tolist()) == ([[0, 0], [0, 0]], [0, 0])
 
 
 def test_keeping_a_small_part_does_not_force_a_copy():

@@ -35,16 +35,20 @@ static void count_blocks(const void *context, int64_t begin, int64_t end, worker
 static void list_positions(const char *flags, int64_t first, int64_t end, int64_t *positions,
                            int64_t count) {
     bool is_sparse = count < (end - first) / 32;
-    for (int64_t i = first, listed = 0; listed < count && i < end;) {
-        uint64_t eight = 1;
-        if (is_sparse && i + 8 <= end) memcpy(&eight, flags + i, sizeof eight);
-        int64_t stop = smaller(is_sparse ? i + 8 : i + count - listed, end);
-        for (; eight && i < stop && listed < count; i++) {
+    int64_t listed = 0;
+    for (int64_t i = first; listed < count && i < end;) {
+        for (uint64_t eight; is_sparse && i + 8 <= end; i += 8) {
+            memcpy(&eight, flags + i, sizeof eight);
+            if (eight) break;
+        }
+        int64_t stop = smaller(i + smaller(count - listed, is_sparse ? 8 : count), end);
+#pragma GCC unroll 4
+        for (; i < stop; i++) {
             positions[listed] = i;
             listed += flags[i] != 0;
         }
-        i = stop;
     }
+    while (listed < count) positions[listed++] = end - 1; /* borrowed flags changed under us */
 }
 
 /* Turns flat positions, in the last list, into coordinates. It divides only on a change of row. */
@@ -70,8 +74,6 @@ static void fill_blocks(const void *context, int64_t begin, int64_t end, worker 
     int64_t *flat = (int64_t *)job->coordinates[job->mask->rank - 1]->data;
     for (int64_t b = begin; b < end; b++) {
         int64_t first = job->starts[b], stop = job->starts[b + 1];
-        /* Borrowed flags may change under us. The lists then hold nonsense, but are written. */
-        memset(flat + first, 0, (size_t)(stop - first) * sizeof *flat);
         list_positions(job->mask->data, b * BLOCK_LENGTH,
                        smaller((b + 1) * BLOCK_LENGTH, job->length), flat + first, stop - first);
         if (job->mask->rank > 1) unravel(job, first, stop);

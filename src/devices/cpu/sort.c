@@ -108,6 +108,7 @@ static void sort_long_list(lw_scope *s, sorting list, char *keys, char *spare) {
     while (scope_ok(s)) {
         int64_t count = smaller(line_up(&job), most_ranges - job.range_count);
         if (count == 0) break;
+        /* Priced high, so that each is claimed on its own. */
         parallel_run(s, &(parallel_loop){count, 2 * (double)list.length / (double)count, 0,
                                          split_ranges, &job});
         job.range_count += count;

@@ -20,11 +20,12 @@ def cond(
     branch, and the other raises nothing for it. If `pred` is not traced, only one branch is called.
     """
     require_function("cond", true_fun, false_fun)
+    leaves, arguments = flatten(operands)  # each branch gets containers of its own
     structures: list[_tree.Structure] = []
 
     def branch(f: Callable[..., Tree]) -> Callable[[Leaves], Leaves]:
         def flat(_: Leaves) -> Leaves:
-            outputs, structure = flatten(call_shielded(f, operands, {}))
+            outputs, structure = flatten(call_shielded(f, _tree.unflatten(arguments, leaves), {}))
             structures.append(structure)
             _tree.require_same("cond: the results of the two branches", structures[0], structure)
             return outputs

@@ -17,10 +17,19 @@ def _as_pair(what: str, pair: Any) -> tuple[Tree, Tree]:
     return pair[0], pair[1]
 
 
+def _numbers_among(leaves: Leaves) -> dict[int, complex]:
+    return {i: x for i, x in enumerate(leaves) if type(x) in (bool, int, float, complex)}
+
+
+def _with_numbers(leaves: Leaves, numbers: dict[int, complex]) -> Leaves:
+    """Python numbers come back from C as arrays, which would widen whatever they meet."""
+    return tuple(numbers.get(i, x) for i, x in enumerate(leaves))
+
+
 class _Call:
     """One call's structures, and its arguments that are not differentiated.
 
-    A graph may keep this for its rule, so it must hold no traced array.
+    A graph may keep this for its rule, after the call has returned.
     """
 
     def __init__(self, fixed: dict[int, Any], arguments: _tree.Structure) -> None:
@@ -81,10 +90,15 @@ class _Custom:
                 f"{name}: a traced array is in nondiff_argnums; pass it as an ordinary argument"
             )
         leaves, structure = flatten(tuple(x for i, x in enumerate(args) if i not in fixed))
-        call, count = _Call(fixed, structure), len(leaves)
+        call, count, numbers = _Call(fixed, structure), len(leaves), _numbers_among(leaves)
+        zeros = {i: type(x)(0) for i, x in numbers.items()}
         outputs = _core.custom_jvp(
-            lambda inputs: call.result_leaves(self._fun(*call.all_arguments(inputs))),
-            lambda both: rule(call, both[:count], both[count:]),
+            lambda inputs: call.result_leaves(
+                self._fun(*call.all_arguments(_with_numbers(inputs, numbers)))
+            ),
+            lambda both: rule(
+                call, _with_numbers(both[:count], numbers), _with_numbers(both[count:], zeros)
+            ),
             leaves,
         )
         return _tree.unflatten(call.result or _tree.LEAF, outputs)
@@ -140,18 +154,26 @@ class custom_vjp(_Custom):
             )
             outputs = call.result_leaves(result)
             residuals, structure = flatten(saved)
-            backward = functools.partial(_backward, bwd, call, structure)
+            backward = functools.partial(_backward, bwd, call, structure, _numbers_among(residuals))
             return outputs + _core.custom_linear(backward, residuals, tangents, outputs)
 
         self._rule = rule
 
 
 def _backward(
-    bwd: Callable[..., Sequence[Tree]], call: _Call, residuals: _tree.Structure, leaves: Leaves
+    bwd: Callable[..., Sequence[Tree]],
+    call: _Call,
+    residuals: _tree.Structure,
+    numbers: dict[int, complex],
+    leaves: Leaves,
 ) -> Leaves:
     count = _tree.leaf_count(residuals)
     cotangent = _tree.unflatten(call.result or _tree.LEAF, leaves[count:])
-    found = bwd(*call.fixed.values(), _tree.unflatten(residuals, leaves[:count]), cotangent)
+    found = bwd(
+        *call.fixed.values(),
+        _tree.unflatten(residuals, _with_numbers(leaves[:count], numbers)),
+        cotangent,
+    )
     if not isinstance(found, tuple | list) or len(found) != len(call.arguments.children):
         raise TypeError(
             f"a backward rule must return a tuple with an entry for each of the {len(call.arguments.children)} "

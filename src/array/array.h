@@ -13,7 +13,7 @@ struct lw_array {
     lw_dtype dtype;
     int rank;
     bool is_literal;     /* a number written in a formula, which does not widen other operands */
-    object *owner;       /* the buffer or the graph, of which this holds one reference */
+    object *owner;       /* the buffer or the trace's token, of which this holds one reference */
     struct value *value; /* NULL unless traced */
     /* Under a derivative, a traced array is a pair of arrays from outside it, and holds both. */
     lw_array *primal, *tangent;

@@ -58,6 +58,14 @@ bool require_alike(lw_scope *s, const char *transform, const char *format, int i
 /* A bool scalar, from a scalar of any dtype. */
 lw_array *as_predicate(lw_scope *s, const char *transform, lw_array *x);
 
+/* Which tangents and cotangents are not zero. That matters, since zero times an infinite derivative
+ * is NaN. These find out by tracing the derivative and throwing it away. */
+typedef void (*spread_rule)(lw_scope *s, graph *body, const bool *inputs, bool *outputs);
+void spread_tangents(lw_scope *s, graph *body, const bool *inputs, bool *outputs);
+/* Marks more of `inputs`: those of the `linear` ones that a marked output reaches. */
+void spread_cotangents(lw_scope *s, graph *body, const bool *linear, const bool *outputs,
+                       bool *inputs);
+
 /* For batching rules: which operands are batched, or NULL if none is. It also finds the size. */
 bool *batched_operands(lw_scope *s, const node *n, lw_array *const *operands, lw_dim *size);
 

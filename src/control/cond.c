@@ -89,11 +89,12 @@ static array_list with_derived_bodies(lw_scope *s, const primitive *p, const con
 }
 
 /* Which results depend on the marked operands, in either body. */
-static bool *spread(lw_scope *s, const cond_attributes *cond, const bool *operands, bool smoothly) {
+static bool *spread(lw_scope *s, const cond_attributes *cond, const bool *operands,
+                    spread_rule rule) {
     int count = cond_result_count(cond);
     bool *results = scope_allocate(s, 2 * (int64_t)count, sizeof *results);
     for (int i = 0; results && i < body_count(cond); i++)
-        graph_spread(s, body_at(cond, i), operands + 1, smoothly, results + i * count);
+        rule(s, body_at(cond, i), operands + 1, results + i * count);
     for (int i = 0; results && i < count; i++) results[i] |= results[count + i];
     return results;
 }
@@ -109,7 +110,7 @@ static void cond_batch(lw_scope *s, const node *n, lw_array **operands, lw_array
         return;
     }
     mapped_body body = {routine_of_graph(NULL), empty_list, batched + 1,
-                        spread(s, n->attributes, batched, false)};
+                        spread(s, n->attributes, batched, graph_spread)};
     array_list all = list_view(n->operand_count, operands);
     list_store(s,
                with_derived_bodies(s, n->primitive, n->attributes,
@@ -122,6 +123,7 @@ typedef struct {
     int input_count, output_count;
     const bool *inputs, *outputs; /* which have tangents, or are linear and have cotangents */
     array_list cores;
+    const bool *reached; /* the linear inputs whose cotangents are not zero */
 } derived_body;
 
 /* (inputs..., their tangents...) -> tangents */
@@ -137,7 +139,7 @@ static array_list run_tangent_body(lw_scope *s, array_list inputs, void *context
 static void cond_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
     array_list tangents = list_view(c->operand_count, t), cores = cores_of(s, c);
     const bool *varying = list_marks(s, tangents),
-               *reached = spread(s, c->attributes, varying, true);
+               *reached = spread(s, c->attributes, varying, spread_tangents);
     if (!scope_ok(s)) return;
     derived_body body = {repeat_of_graph(NULL), c->operand_count - 1,
                          cond_result_count(c->attributes), varying + 1, reached};
@@ -158,7 +160,7 @@ static array_list run_transposed_body(lw_scope *s, array_list given, void *conte
     array_list cotangents =
         list_place(s, list_tail(given, known), body->output_count, body->outputs);
     return list_pick(s, instantiate(s, transpose_routine(s, body->f, inputs, cotangents), inputs),
-                     body->inputs);
+                     body->reached);
 }
 
 static void cond_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
@@ -167,15 +169,18 @@ static void cond_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_ar
     const bool *linear = linear_marks(s, operands_of(c), true),
                *known = linear_marks(s, operands_of(c), false);
     const bool *given = list_marks(s, cotangents);
-    if (!scope_ok(s)) return;
+    bool *reached = scope_allocate(s, c->operand_count, sizeof *reached);
+    if (!reached) return;
+    for (int i = 0; i < body_count(c->attributes); i++)
+        spread_cotangents(s, body_at(c->attributes, i), linear + 1, given, reached + 1);
     derived_body body = {
         repeat_of_graph(NULL), c->operand_count - 1, cotangents.count, linear + 1, given,
-        list_tail(cores, 1)};
+        list_tail(cores, 1),   reached + 1};
     array_list results = with_derived_bodies(
         s, c->primitive, c->attributes, (routine){run_transposed_body, &body}, &body.f,
         list_join(s, list_pick(s, operands_of(c), known), list_pick(s, cotangents, given)),
         list_join(s, list_pick(s, cores, known), list_pick(s, result_cores, given)));
-    list_store(s, list_place(s, results, c->operand_count, linear), out);
+    list_store(s, list_place(s, results, c->operand_count, reached), out);
 }
 
 #define BRANCHES(text)                                                                             \

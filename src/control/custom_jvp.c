@@ -6,7 +6,7 @@
 
 typedef struct {
     graph *body;
-    lw_function *rule;
+    lw_function *rule; /* (predicate, primals..., tangents...) -> (results..., tangents...) */
     int64_t argument_count;
 } custom_attributes;
 
@@ -39,6 +39,10 @@ static array_list trace_and_apply(lw_scope *s, routine f, lw_function *rule, int
                          list_join(s, operands, captured));
 }
 
+static array_list run_guarded_rule(lw_scope *s, array_list inputs, void *self) {
+    return with_effect_predicate(s, first_of(inputs), part_of(self, 0), list_tail(inputs, 1));
+}
+
 static array_list run_mapped_rule(lw_scope *s, array_list inputs, void *self) {
     const bool *mapped = ((const lw_function *)self)->settings;
     return map_leading_axis(s, part_of(self, 0), inputs, mapped, NULL);
@@ -54,26 +58,34 @@ static void custom_batch(lw_scope *s, const node *n, lw_array **operands, lw_arr
         return;
     }
     lw_function *rule = function_derive(s, run_mapped_rule, -1, -1,
-                                        (function_parts){{custom->rule}}, 2 * (size_t)count);
+                                        (function_parts){{custom->rule}}, 1 + 2 * (size_t)count);
     if (!scope_ok(s)) return;
-    bool *mapped = rule->settings, any_argument = false;
-    for (int i = 0; i < count; i++) any_argument |= batched[1 + i];
-    /* The rule's outputs must be batched like the function's, so it needs something to map over. */
-    if (!any_argument) {
-        operands[1] = repeat_for_batch(s, operands[1], size);
-        batched[1] = true;
+    bool *mapped = rule->settings, has_batch = false;
+    for (int i = 0; i <= count; i++) has_batch |= batched[i];
+    /* If the batch came only through the closure, the rule still needs something to map over. */
+    if (!has_batch) {
+        operands[0] = repeat_for_batch(s, operands[0], size);
+        batched[0] = true;
     }
-    for (int i = 0; i < count; i++) mapped[i] = mapped[count + i] = batched[1 + i];
+    mapped[0] = batched[0];
+    for (int i = 1; i <= count; i++) mapped[i] = mapped[count + i] = batched[i];
     routine body = {run_mapped_body,
                     &(mapped_body){routine_of_graph(custom->body), empty_list, batched, NULL}};
     list_store(s, trace_and_apply(s, body, rule, count, list_view(n->operand_count, operands)),
                results);
 }
 
-static dual_list run_rule(lw_scope *s, dual_list inputs, void *rule) {
+typedef struct {
+    lw_function *rule;
+    lw_array *predicate;
+} rule_call;
+
+static dual_list run_rule(lw_scope *s, dual_list inputs, void *context) {
+    const rule_call *r = context;
     array_list given =
         list_join(s, inputs.primals, instantiate(s, inputs.tangents, inputs.primals));
-    array_list both = list_copy(s, routine_run(s, routine_of(rule), given));
+    array_list both = list_copy(
+        s, routine_run(s, routine_of(r->rule), list_join(s, LIST_OF(r->predicate), given)));
     dual_list out = {list_head(both, both.count / 2), list_tail(both, both.count / 2)};
     for (int i = 0; i < out.primals.count; i++) {
         lw_array *primal = out.primals.items[i] =
@@ -89,8 +101,9 @@ static void custom_rule(lw_scope *s, const call *c, lw_array *const *t, lw_array
     int count = (int)custom->argument_count;
     for (int i = 1 + count; i < c->operand_count; i++)
         if (t[i]) fail_closed_over(s);
-    dual_list found = run_rule(
-        s, (dual_list){list_view(count, c->operands + 1), list_view(count, t + 1)}, custom->rule);
+    dual_list found =
+        run_rule(s, (dual_list){list_view(count, c->operands + 1), list_view(count, t + 1)},
+                 &(rule_call){custom->rule, c->operands[0]});
     if (found.primals.count != custom->body->output_count)
         scope_fail(s, LW_ERROR_VALUE, "custom_jvp: the function returns %d arrays, but its rule %d",
                    custom->body->output_count, found.primals.count);
@@ -131,8 +144,15 @@ const primitive custom_jvp_primitive = {
  * rule see values. */
 array_list call_custom_jvp(lw_scope *s, routine f, lw_function *rule, array_list inputs) {
     graph *trace = trace_for(s, "custom_jvp", inputs.count, inputs.items);
-    if (!trace || inputs.count == 0) return routine_run(s, f, inputs);
-    if (trace->intercept) return jvp_by_rule(s, trace, run_rule, rule, inputs);
+    if (!trace || inputs.count == 0) {
+        array_list outputs = routine_run(s, f, inputs);
+        for (int i = 0; i < outputs.count; i++)
+            if (outputs.items[i]->tangent) fail_closed_over(s);
+        return outputs;
+    }
+    rule = function_derive(s, run_guarded_rule, -1, -1, (function_parts){{rule}}, 0);
+    if (trace->intercept)
+        return jvp_by_rule(s, trace, run_rule, &(rule_call){rule, effect_predicate()}, inputs);
     routine body = {run_user_body, &(user_body){f}};
     return trace_and_apply(s, body, rule, inputs.count,
                            list_join(s, LIST_OF(effect_predicate()), inputs));

@@ -1,6 +1,7 @@
 /* The linear map of a custom_vjp, which is known only by its transpose, the user's backward
- * function. The operands are the residuals and then the tangents, and the option is the number of
- * residuals. Forward mode transposes the backward function in turn. */
+ * function. The operands are the residuals and then the tangents. The option is the number of
+ * residuals, of which the first is the predicate. Forward mode transposes the backward function in
+ * turn. */
 #include "control/opaque.h"
 
 typedef struct {
@@ -18,7 +19,9 @@ static linear_map map_of(lw_scope *s, const call *c) {
 /* (residuals..., cotangents...) -> cotangents. A literal stands for that number everywhere. */
 static array_list run_backward(lw_scope *s, array_list inputs, void *context) {
     const linear_map *linear = context;
-    array_list found = list_copy(s, routine_run(s, routine_of(linear->map->function), inputs));
+    array_list found =
+        list_copy(s, with_effect_predicate(s, first_of(inputs), routine_of(linear->map->function),
+                                           list_tail(inputs, 1)));
     if (found.count != linear->tangents.count)
         scope_fail(
             s, LW_ERROR_VALUE,
@@ -75,6 +78,7 @@ const primitive custom_linear_primitive = {OPAQUE("custom_linear"), .flags = JVP
 
 array_list call_custom_linear(lw_scope *s, lw_function *backward, array_list residuals,
                               array_list tangents, array_list outputs) {
+    residuals = list_join(s, LIST_OF(effect_predicate()), residuals);
     return apply_opaque(s, &custom_linear_primitive, backward, residuals.count,
                         list_join(s, residuals, tangents), outputs);
 }

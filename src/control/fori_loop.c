@@ -1,11 +1,12 @@
 /* A counted loop is a scan if the count is known, and else a while loop. The counter leads the
  * state. */
 #include "base/checked.h"
-#include "control/body.h"
+#include "control/loop.h"
 
 typedef struct {
     routine body;
     lw_array *upper;
+    array_list initial;
 } counted_loop;
 
 static array_list is_below_upper(lw_scope *s, array_list state, void *context) {
@@ -18,6 +19,13 @@ static array_list step_and_count(lw_scope *s, array_list state, void *context) {
     if (next.count != state.count - 1)
         scope_fail(s, LW_ERROR_VALUE, "fori_loop: the state has %d arrays, but the body returns %d",
                    state.count - 1, next.count);
+    for (int i = 0; i < next.count && scope_ok(s); i++) {
+        const lw_array *before = state.items[1 + i], *after = next.items[i];
+        /* Leave a literal, and a state that began as one, to the loop, which may convert them. */
+        bool may_settle =
+            after->is_literal || ((const counted_loop *)context)->initial.items[i]->is_literal;
+        if (!may_settle) require_steady_part(s, "fori_loop", i, before, after);
+    }
     return list_join(s, LIST_OF(lw_add(s, first_of(state), lw_int(s, 1))), next);
 }
 
@@ -30,7 +38,7 @@ array_list call_fori_loop(lw_scope *s, lw_array *lower, lw_array *upper, routine
         scope_fail(s, LW_ERROR_VALUE,
                    "fori_loop: the bounds must be scalars, but have shapes %s and %s",
                    array_shape_phrase(lower).chars, array_shape_phrase(upper).chars);
-    counted_loop loop = {body, promote(s, "fori_loop", upper, dtype)};
+    counted_loop loop = {body, promote(s, "fori_loop", upper, dtype), state};
     routine step = {step_and_count, &loop};
     state = list_join(s, LIST_OF(promote(s, "fori_loop", lower, dtype)), state);
     if (lower->value || upper->value)

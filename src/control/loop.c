@@ -26,6 +26,12 @@ graph *trace_loop_body(lw_scope *s, const char *transform, routine body, array_l
     return scope_ok(s) ? g : NULL;
 }
 
+void require_steady_part(lw_scope *s, const char *transform, int index, const lw_array *before,
+                         const lw_array *after) {
+    require_alike(s, transform, "part %d of the state goes into the body as %s and comes out as %s",
+                  index, before, after);
+}
+
 void require_steady_state(lw_scope *s, const call *c, const graph *body, int state_count) {
     const char *name = c->primitive->name;
     if (c->batch_rank > 0)
@@ -34,16 +40,15 @@ void require_steady_state(lw_scope *s, const call *c, const graph *body, int sta
         scope_fail(s, LW_ERROR_VALUE, "%s: the state has %d arrays, but the body returns %d", name,
                    state_count, body->output_count);
     for (int i = 0; i < state_count && scope_ok(s); i++)
-        require_alike(s, name, "part %d of the state goes into the body as %s and comes out as %s",
-                      i, array_like_value(s, body->inputs[1 + i]),
-                      array_like_value(s, body->outputs[i]));
+        require_steady_part(s, name, i, array_like_value(s, body->inputs[1 + i]),
+                            array_like_value(s, body->outputs[i]));
 }
 
-bool *spread_through_loop(lw_scope *s, const graph *body, int state_count, bool *inputs,
-                          bool smoothly) {
+bool *spread_through_loop(lw_scope *s, graph *body, int state_count, bool *inputs,
+                          spread_rule rule) {
     bool *outputs = scope_allocate(s, body->output_count, sizeof *outputs);
     for (bool grew = true; grew && scope_ok(s);) {
-        graph_spread(s, body, inputs, smoothly, outputs);
+        rule(s, body, inputs, outputs);
         grew = false;
         for (int i = 0; i < state_count; i++) {
             grew |= outputs[i] && !inputs[1 + i];

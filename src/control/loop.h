@@ -12,12 +12,14 @@ graph *trace_loop_body(lw_scope *s, const char *transform, routine body, array_l
                        array_list rest);
 
 /* That the body gives back a state like the one that it was given. */
+void require_steady_part(lw_scope *s, const char *transform, int index, const lw_array *before,
+                         const lw_array *after);
 void require_steady_state(lw_scope *s, const call *c, const graph *body, int state_count);
 
 /* Marks each part of the state that a marked input reaches in any number of steps. Returns the
  * marks of the outputs, where the state's are the same as the inputs'. */
-bool *spread_through_loop(lw_scope *s, const graph *body, int state_count, bool *inputs,
-                          bool smoothly);
+bool *spread_through_loop(lw_scope *s, graph *body, int state_count, bool *inputs,
+                          spread_rule rule);
 
 /* The state from a node's operands, with a batch axis wherever it is marked. */
 array_list batched_state(lw_scope *s, const node *n, lw_array *const *operands, int state_count,

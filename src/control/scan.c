@@ -98,7 +98,7 @@ static void scan_batch(lw_scope *s, const node *n, lw_array **operands, lw_array
         batch_by_broadcasting(s, n, operands, results);
         return;
     }
-    const bool *outputs = spread_through_loop(s, scan->body, count, marks, false);
+    const bool *outputs = spread_through_loop(s, scan->body, count, marks, graph_spread);
     for (int i = 0; i < n->operand_count; i++)
         if (marks[i] && is_sequence(scan, i)) operands[i] = move_axis(s, operands[i], 0, 1);
     scan_parts parts = scan_split(scan, list_view(n->operand_count, operands));

@@ -49,7 +49,7 @@ void scan_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
     list_store(s, list_head(saved, result_count), c->results);
 
     bool *inputs = list_marks(s, all_tangents);
-    const bool *outputs = spread_through_loop(s, scan->body, state_count, inputs, true);
+    const bool *outputs = spread_through_loop(s, scan->body, state_count, inputs, spread_tangents);
     if (!scope_ok(s)) return;
     scan_parts linear = {
         primals.predicate, list_pick(s, instantiate(s, tangents.state, primals.state), outputs),
@@ -62,72 +62,108 @@ void scan_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
     list_store(s, list_place(s, results, result_count, outputs), out);
 }
 
-/* The transpose runs the other way. Its state is the cotangent of the linear one's, then a running
- * sum for each linear constant. Its sequences are the known ones, then the cotangents of the
- * stacked outputs. */
+/* The transpose runs the other way. Its state is the cotangents of the linear one's, then a running
+ * sum for each linear constant. Its sequences are what is known at each step, then the cotangents
+ * of the stacked outputs. Only cotangents that are not zero take part. */
 
 typedef struct {
     const scan_attributes *scan;
-    array_list operands;
-    const bool *linear_sequences, *linear_constants, *given; /* the last, of the stacked outputs */
-    int sum_count;
+    array_list constants;
+    /* Of the body's inputs and outputs. In the last two, the state has the same marks. */
+    const bool *linear, *reached, *given;
+    int state_count, sum_count; /* of this loop */
 } transposed_loop;
+
+static int stepped_count(const scan_attributes *scan) {
+    return (int)(scan->state_count + scan->sequence_count);
+}
 
 static array_list step_back(lw_scope *s, array_list given, void *context) {
     const transposed_loop *loop = context;
     const scan_attributes *scan = loop->scan;
-    int state_count = (int)scan->state_count;
-    array_list state = list_head(list_tail(given, 1), state_count);
-    array_list sums = list_copy(s, list_head(list_tail(given, 1 + state_count), loop->sum_count));
-    array_list elements = list_tail(given, 1 + state_count + loop->sum_count);
+    array_list state = list_head(list_tail(given, 1), loop->state_count);
+    array_list sums = list_copy(s, list_head(list_tail(given, 1 + state.count), loop->sum_count));
+    array_list elements = list_tail(given, 1 + state.count + loop->sum_count);
 
-    array_list inputs = list_copy(s, loop->operands);
-    scan_parts parts = scan_split(scan, inputs);
-    list_store(s, list_head(given, 1), parts.predicate.items);
-    list_store(s, list_shells(s, state), parts.state.items);
+    array_list inputs = list_join(
+        s, list_join(s, list_head(given, 1), list_new(s, stepped_count(scan))), loop->constants);
     int known = 0;
-    for (int i = 0; i < parts.sequences.count; i++) {
-        lw_array **x = &parts.sequences.items[i];
-        *x = loop->linear_sequences[i] ? array_new(s, (*x)->dtype, (*x)->rank - 1, (*x)->shape + 1)
-                                       : elements.items[known++];
-    }
-    array_list of_stacked = list_place(s, list_tail(elements, known),
-                                       scan->body->output_count - state_count, loop->given);
-    array_list found =
-        transpose_routine(s, repeat_of_graph(scan->body), inputs, list_join(s, state, of_stacked));
+    for (int i = 1; i <= stepped_count(scan) && scope_ok(s); i++)
+        inputs.items[i] =
+            loop->linear[i] ? array_like_value(s, scan->body->inputs[i]) : elements.items[known++];
+    array_list cotangents = list_place(s, list_join(s, state, list_tail(elements, known)),
+                                       scan->body->output_count, loop->given);
+    array_list found = transpose_routine(s, repeat_of_graph(scan->body), inputs, cotangents);
 
-    scan_parts back = scan_split(scan, found);
-    array_list terms = list_pick(s, back.constants, loop->linear_constants);
-    for (int i = 0; i < terms.count; i++)
-        sums.items[i] = add_tangents(s, sums.items[i], terms.items[i]);
-    array_list of_sequences =
-        list_pick(s, instantiate(s, back.sequences, parts.sequences), loop->linear_sequences);
-    return list_join(s, list_join(s, instantiate(s, back.state, state), sums), of_sequences);
+    found = list_pick(s, instantiate(s, found, inputs), loop->reached);
+    array_list stepped = list_head(found, found.count - sums.count),
+               terms = list_tail(found, stepped.count);
+    for (int i = 0; i < terms.count; i++) sums.items[i] = lw_add(s, sums.items[i], terms.items[i]);
+    return list_join(s, list_join(s, list_head(stepped, state.count), sums),
+                     list_tail(stepped, state.count));
+}
+
+/* The known sequences, after the history of any part of the state that is not linear: a loop in a
+ * custom rule may count as it goes. That history does not depend on the linear operands, so zeros
+ * do for them. */
+static array_list known_at_each_step(lw_scope *s, const call *c, const bool *linear) {
+    const scan_attributes *scan = c->attributes;
+    array_list operands = list_copy(s, operands_of(c));
+    bool *known = scope_allocate(s, c->operand_count, sizeof *known), has_known_state = false;
+    if (!known) return empty_list;
+    for (int i = 0; i < c->operand_count; i++) {
+        known[i] = !linear[i];
+        has_known_state |= known[i] && i >= 1 && i <= scan->state_count;
+        if (is_linear(operands.items[i])) operands.items[i] = zeros_view(s, operands.items[i]);
+    }
+    scan_parts parts = scan_split(scan, operands);
+    array_list history = parts.state;
+    if (has_known_state) {
+        routine saving = {step_and_save, &(saving_loop){scan, parts.constants}};
+        history = list_tail(derived_scan(s, scan, scan->reverse, saving, parts),
+                            scan->body->output_count);
+    }
+    return list_pick(s, list_join(s, history, parts.sequences), known + 1);
+}
+
+/* Marks each part of the state that a cotangent reaches in any number of steps, in both lists. */
+static bool *spread_backward(lw_scope *s, const scan_attributes *scan, const bool *linear,
+                             bool *given) {
+    bool *reached = scope_allocate(s, scan->body->input_count, sizeof *reached);
+    for (bool grew = true; grew && scope_ok(s);) {
+        spread_cotangents(s, scan->body, linear, given, reached);
+        grew = false;
+        for (int i = 0; i < scan->state_count; i++) {
+            grew |= reached[1 + i] && !given[i];
+            given[i] = reached[1 + i] = linear[1 + i] && (given[i] || reached[1 + i]);
+        }
+    }
+    return reached;
 }
 
 void scan_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
     const scan_attributes *scan = c->attributes;
-    scan_parts operands = scan_split(scan, operands_of(c)),
-               results = scan_split(scan, list_view(c->operand_count, out));
-    array_list cotangents = list_view(scan->body->output_count, g),
-               of_stacked = list_tail(cotangents, operands.state.count);
-    transposed_loop loop = {scan, operands_of(c), linear_marks(s, operands.sequences, true),
-                            linear_marks(s, operands.constants, true), list_marks(s, of_stacked)};
-    array_list summed = list_pick(s, operands.constants, loop.linear_constants);
-    loop.sum_count = summed.count;
-    array_list known = list_pick(s, operands.sequences, linear_marks(s, operands.sequences, false));
+    int state_count = (int)scan->state_count;
+    scan_parts operands = scan_split(scan, operands_of(c));
+    array_list cotangents = list_view(scan->body->output_count, g);
+    bool *linear = linear_marks(s, operands_of(c), true), *given = list_marks(s, cotangents);
+    spread_through_loop(s, scan->body, state_count, linear, graph_spread);
+    const bool *reached = spread_backward(s, scan, linear, given);
+    if (!scope_ok(s)) return;
+
+    array_list state = list_pick(s, instantiate(s, cotangents, operands.state), given);
+    array_list summed = list_pick(s, operands.constants, reached + 1 + stepped_count(scan));
+    array_list of_stacked = list_pick(s, list_tail(cotangents, state_count), given + state_count);
     scan_parts transposed = {operands.predicate,
-                             list_join(s, instantiate(s, cotangents, operands.state),
-                                       instantiate(s, list_new(s, summed.count), summed)),
-                             list_join(s, known, list_pick(s, of_stacked, loop.given))};
+                             list_join(s, state, instantiate(s, list_new(s, summed.count), summed)),
+                             list_join(s, known_at_each_step(s, c, linear), of_stacked)};
+    transposed_loop loop = {scan,  operands.constants, linear,      reached,
+                            given, state.count,        summed.count};
     array_list found =
         derived_scan(s, scan, !scan->reverse, (routine){step_back, &loop}, transposed);
 
-    array_list sums = list_tail(found, operands.state.count),
-               stacked = list_tail(sums, summed.count);
-    list_store(s, list_head(found, operands.state.count), results.state.items);
-    list_store(s, list_place(s, sums, operands.constants.count, loop.linear_constants),
-               results.constants.items);
-    list_store(s, list_place(s, stacked, operands.sequences.count, loop.linear_sequences),
-               results.sequences.items);
+    array_list sums = list_head(list_tail(found, state.count), summed.count);
+    array_list stepped =
+        list_join(s, list_head(found, state.count), list_tail(found, state.count + sums.count));
+    list_store(s, list_place(s, list_join(s, stepped, sums), c->operand_count, reached), out);
 }

@@ -76,8 +76,8 @@ static void while_batch(lw_scope *s, const node *n, lw_array **operands, lw_arra
         batch_by_broadcasting(s, n, operands, results);
         return;
     }
-    spread_through_loop(s, loop->body, count, marks, false);
-    graph_spread(s, loop->test, marks, false, &items_differ);
+    spread_through_loop(s, loop->body, count, marks, graph_spread);
+    graph_spread(s, loop->test, marks, &items_differ);
     for (int i = 0; i < count; i++) marks[1 + i] |= items_differ;
 
     array_list constants = list_tail(list_view(n->operand_count, operands), 1 + count);
@@ -124,7 +124,8 @@ static void while_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array *
     const while_attributes *loop = c->attributes;
     int count = state_count_of(loop);
     array_list operands = operands_of(c), tangents = list_view(c->operand_count, t);
-    const bool *varying = spread_through_loop(s, loop->body, count, list_marks(s, tangents), true);
+    const bool *varying =
+        spread_through_loop(s, loop->body, count, list_marks(s, tangents), spread_tangents);
     array_list of_state =
         instantiate(s, list_tail(tangents, 1), list_head(list_tail(operands, 1), count));
     joint_loop joint = {

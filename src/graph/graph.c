@@ -13,6 +13,7 @@ static void destroy(object *self) {
     graph *g = (graph *)self;
     for (capture *each = g->captures; each; each = each->next) lw_release(each->array);
     for (struct held_object *each = g->held; each; each = each->next) object_release(each->held);
+    object_release(g->token);
     arena_destroy(&g->memory);
     memory_free(g);
 }
@@ -127,7 +128,7 @@ array_list graphs_close(lw_scope *s, int count, graph *const *graphs) {
     return scope_ok(s) ? captured : empty_list;
 }
 
-void graph_spread(lw_scope *s, const graph *g, const bool *inputs, bool smoothly, bool *outputs) {
+void graph_spread(lw_scope *s, graph *g, const bool *inputs, bool *outputs) {
     bool *marked = scope_allocate(s, g->value_count, sizeof *marked);
     if (!marked) return;
     for (int i = 0; i < g->input_count; i++) marked[g->inputs[i]->number] = inputs[i];
@@ -135,7 +136,7 @@ void graph_spread(lw_scope *s, const graph *g, const bool *inputs, bool smoothly
         bool reached = false;
         for (int i = 0; i < n->operand_count; i++) reached |= marked[n->operands[i]->number];
         for (const value *v = n->results; v < n->results + n->result_count; v++)
-            marked[v->number] = reached && (!smoothly || dtype_is(v->dtype, KINDS_INEXACT));
+            marked[v->number] = reached;
     }
     for (int i = 0; i < g->output_count; i++) outputs[i] = marked[g->outputs[i]->number];
 }

@@ -47,6 +47,7 @@ typedef struct graph {
 
     /* While it is being traced. */
     const char *transform; /* who traces it, for messages */
+    object *token;         /* the owner of its traced arrays */
     trace_mode mode;
     lw_array *active; /* in a branch or a loop: its first input, the predicate of its effects */
     /* If set, calls come here and are not recorded. Their results are declared, and may be
@@ -72,9 +73,9 @@ void graph_unlink(graph *g, node *n);
  * arrays. A closed graph refers to nothing outside it. */
 array_list graphs_close(lw_scope *s, int count, graph *const *graphs);
 
-/* Sets whether each output depends on a marked input. With `smoothly`, only paths through
- * floating-point values count. It may say yes where a closer look would say no. */
-void graph_spread(lw_scope *s, const graph *g, const bool *inputs, bool smoothly, bool *outputs);
+/* Sets whether each output depends on a marked input. It does not look inside the graphs that nodes
+ * hold, so it may say yes where they would say no. */
+void graph_spread(lw_scope *s, graph *g, const bool *inputs, bool *outputs);
 
 /* An array with the dtype and shape of a value, and no contents. */
 static inline lw_array *array_like_value(lw_scope *s, const value *v) {

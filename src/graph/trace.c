@@ -2,20 +2,38 @@
 
 #include "array/buffer.h"
 #include "array/foreign.h"
+#include "base/memory.h"
 
 static _Thread_local graph *innermost;
 
-static void attach(lw_array *x, graph *g, value *v) {
-    x->owner = object_retain(&g->header);
-    x->value = v;
+/* Far beyond any sensible nesting, and well within a small thread's stack. */
+enum { DEEPEST_NESTING = 128 };
+
+static void free_token(object *token) { memory_free(token); }
+
+static object *new_token(lw_scope *s, const char *transform) {
+    int depth = 0;
+    for (const graph *g = innermost; g; g = g->outer) depth++;
+    if (depth >= DEEPEST_NESTING)
+        scope_fail(
+            s, LW_ERROR_VALUE,
+            "%s: transforms are nested more than %d deep. Both branches of a cond are traced, so "
+            "recursion through one never ends; use a loop",
+            transform, DEEPEST_NESTING);
+    trace_token *token = memory_allocate(s, sizeof *token);
+    if (!token) return NULL;
+    object_init(&token->header, free_token);
+    token->transform = transform;
+    return &token->header;
 }
 
 graph *trace_begin(lw_scope *s, const char *transform, trace_mode mode, int input_count,
                    lw_array *const *inputs) {
     graph *g = graph_new(s);
     if (g) graph_set_inputs(s, g, input_count, inputs);
+    if (g) g->token = new_token(s, transform);
     if (!g || !scope_ok(s)) return NULL;
-    for (int i = 0; i < input_count; i++) attach(inputs[i], g, g->inputs[i]);
+    for (int i = 0; i < input_count; i++) trace_attach(inputs[i], g, g->inputs[i]);
     g->transform = transform;
     g->mode = mode;
     g->outer = innermost;
@@ -43,9 +61,9 @@ static void check_not_escaped(lw_scope *s, const char *operation, const lw_array
     scope_fail(s, LW_ERROR_VALUE,
                "%s: a traced %s array of shape %s has escaped from %s: it is used after its "
                "function returned, or on another thread. Return it from the function instead of "
-               "storing it",
+               "storing it; to use it in a custom rule, pass it as an argument",
                operation, lw_dtype_name(x->dtype), array_shape_phrase(x).chars,
-               trace_of(x)->transform);
+               ((const trace_token *)x->owner)->transform);
 }
 
 graph *trace_for(lw_scope *s, const char *operation, int count, lw_array *const *operands) {
@@ -76,7 +94,8 @@ void trace_record(lw_scope *s, graph *g, const call *c) {
     node *added = graph_append(s, g, c);
     if (!added) return;
     for (int i = 0; i < c->operand_count; i++) added->operands[i] = value_in(s, g, c->operands[i]);
-    for (int i = 0; i < added->result_count; i++) attach(c->results[i], g, &added->results[i]);
+    for (int i = 0; i < added->result_count; i++)
+        trace_attach(c->results[i], g, &added->results[i]);
     /* The function may catch the error and go on, so a half-made node must not stay. */
     if (!scope_ok(s)) graph_unlink(g, added);
 }
@@ -107,4 +126,13 @@ graph *trace_routine(lw_scope *s, const char *transform, trace_mode mode, routin
     array_list outputs = routine_run(s, f, inputs);
     trace_end(s, g, outputs.count, outputs.items);
     return scope_ok(s) ? g : NULL;
+}
+
+/* A trace with no inputs records nothing. */
+array_list with_effect_predicate(lw_scope *s, lw_array *predicate, routine f, array_list inputs) {
+    graph *g = trace_begin(s, "a custom rule", TRACE_DEPENDENTS, 0, NULL);
+    if (g) g->active = predicate;
+    array_list outputs = routine_run(s, f, inputs);
+    trace_end(s, g, 0, NULL);
+    return outputs;
 }

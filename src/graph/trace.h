@@ -1,6 +1,5 @@
 /* Tracing: running a function on arrays without values, to record its graph. Each thread has a
- * stack of traces. A traced array keeps its graph alive, so one that escapes gives an error and
- * never a dangling pointer. */
+ * stack of traces. */
 #ifndef LANEWISE_GRAPH_TRACE_H
 #define LANEWISE_GRAPH_TRACE_H
 
@@ -19,10 +18,23 @@ void trace_end(lw_scope *s, graph *g, int output_count, lw_array *const *outputs
 graph *trace_routine(lw_scope *s, const char *transform, trace_mode mode, routine f,
                      array_list like);
 
-static inline bool belongs_to(const lw_array *x, const graph *g) { return x->owner == &g->header; }
+/* What a traced array holds, so that one that escapes gives an error and never a dangling pointer.
+ * It does not hold the graph, which may hold a user's function that closes over the array. */
+typedef struct {
+    object header;
+    const char *transform;
+} trace_token;
 
-/* The trace that a traced array belongs to. */
-static inline graph *trace_of(const lw_array *x) { return (graph *)x->owner; }
+static inline bool belongs_to(const lw_array *x, const graph *g) { return x->owner == g->token; }
+
+/* Makes `x` a traced array of `g`. */
+static inline void trace_attach(lw_array *x, const graph *g, value *v) {
+    x->owner = object_retain(g->token);
+    x->value = v;
+}
+
+/* Runs `f` with this as the predicate of its effects. */
+array_list with_effect_predicate(lw_scope *s, lw_array *predicate, routine f, array_list inputs);
 
 /* Whether this thread has any trace open. */
 bool is_tracing(void);

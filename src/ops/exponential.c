@@ -37,11 +37,12 @@ static lw_array *log10_slope(lw_scope *s, point at) {
 const primitive log10_primitive = {SMOOTH("log10", 1, OP_LOG10, KINDS_INEXACT, log10_slope)};
 lw_array *lw_log10(lw_scope *s, lw_array *x) { return unary(s, &log10_primitive, x); }
 
-/* Each operand's share of the sum. An infinite one that decides the result has it all. */
+/* Each operand's share of the sum, from their difference: the result may have rounded that away. */
 static lw_array *logaddexp_slope(lw_scope *s, point at) {
-    lw_array *own = at.along_y ? at.y : at.x;
-    lw_array *is_infinite = lw_logical_and(s, lw_isinf(s, own), lw_equal(s, own, at.result));
-    return lw_exp(s, lw_where(s, is_infinite, lw_int(s, 0), lw_subtract(s, own, at.result)));
+    lw_array *own = at.along_y ? at.y : at.x, *other = at.along_y ? at.x : at.y;
+    lw_array *are_one_infinity = lw_logical_and(s, lw_isinf(s, own), lw_equal(s, own, other));
+    lw_array *lead = lw_where(s, are_one_infinity, lw_int(s, 0), lw_subtract(s, other, own));
+    return lw_exp(s, lw_negative(s, lw_logaddexp(s, lead, lw_int(s, 0))));
 }
 const primitive logaddexp_primitive = {
     SMOOTH("logaddexp", 2, OP_LOGADDEXP, KIND_FLOAT, logaddexp_slope)};

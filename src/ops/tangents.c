@@ -35,11 +35,12 @@ void constant_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
 }
 
 void fail_not_linear(lw_scope *s, const primitive *p) {
-    scope_fail(s, LW_ERROR_TYPE,
-               "reverse mode met %s, which is not linear in its tangents. The rule of a custom_jvp "
-               "may only add tangents, move them, and multiply them by primal values; for anything "
-               "else use custom_vjp",
-               p->name);
+    scope_fail(
+        s, LW_ERROR_TYPE,
+        "a custom rule uses %s, which is not linear in its tangents. Reverse mode needs the rule "
+        "of a custom_jvp to be linear, and forward mode (hessian too) that of a custom_vjp. Write "
+        "the rule for the mode that you use, or for second derivatives use jacrev twice",
+        p->name);
 }
 
 int linear_factor(lw_scope *s, const call *c) {

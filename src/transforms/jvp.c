@@ -9,8 +9,7 @@ static lw_array *pair_up(lw_scope *s, graph *trace, lw_array *primal, lw_array *
     if (primal->is_literal) primal = lw_astype(s, primal, primal->dtype);
     lw_array *x = array_new(s, primal->dtype, primal->rank, primal->shape);
     if (!scope_ok(s)) return poison;
-    x->owner = object_retain(&trace->header);
-    x->value = &in_no_graph;
+    trace_attach(x, trace, &in_no_graph);
     lw_retain(x->primal = primal);
     lw_retain(x->tangent = tangent);
     return x;
@@ -94,7 +93,8 @@ dual_list jvp_call(lw_scope *s, const char *transform, routine f, dual_list inpu
 }
 
 lw_array *outside_derivative(lw_array *x) {
-    return x->primal && trace_of(x) == innermost_interceptor() ? x->primal : x;
+    const graph *trace = innermost_interceptor();
+    return trace && belongs_to(x, trace) ? x->primal : x;
 }
 
 lw_array *tangent_for(lw_scope *s, const char *what, int index, lw_array *given,

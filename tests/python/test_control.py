@@ -1,7 +1,9 @@
 """Branches, loops, custom rules and callbacks, beyond their rows in the registry's table."""
 
+import gc
 import re
 import warnings
+import weakref
 
 import numpy as np
 import pytest
@@ -62,6 +64,22 @@ def test_a_derivative_that_reaches_the_state_late(rng):
         )
 
     check_derivatives(shift, [0.7], rng)
+
+
+def test_an_unused_result_puts_no_nan_in_the_gradient():
+    def looped(x):
+        return lw.scan(lambda s, _: ((2 * s[0], lw.sqrt(s[0])), None), (x, 0.0), length=2)[0][0]
+
+    for f in [looped, lw.checkpoint(looped)]:
+        assert float(lw.grad(f)(0.0)) == 4
+    assert float(lw.grad(lambda x: lw.checkpoint(lambda a, b: (a, b))(x, lw.sqrt(x))[0])(0.0)) == 1
+
+
+def test_stop_gradient_is_seen_through_bodies():
+    def stopped(x):
+        return lw.scan(lambda _, t: (lw.checkpoint(lw.stop_gradient)(t), None), 0.0, x[None])[0]
+
+    assert float(lw.jacfwd(lambda x: lw.sqrt(stopped(x)) + x)(0.0)) == 1
 
 
 def test_a_known_predicate_calls_one_branch():
@@ -221,6 +239,57 @@ def test_a_custom_function_may_close_over_a_mapped_array():
     assert lw.vmap(f, (None, 0))(2.0, np.arange(2.0)).tolist() == [0, 2]
 
 
+@pytest.mark.parametrize("hazard", HAZARDS)
+def test_a_rule_raises_nothing_for_items_that_have_finished(hazard):
+    def guarded(x):
+        return lw.stop_gradient(HAZARDS[hazard](lw.stop_gradient(x)))
+
+    forward = with_rule(lambda x: -x, lambda x, dx: (-x[0], -guarded(x[0]) * dx[0]))
+    looped = lw.vmap(lambda x: lw.while_loop(lambda y: y > 0, forward, x))
+    x = np.array([1.0, -9.0])
+    assert lw.jvp(looped, (x,), (np.ones(2),))[1].tolist() == [-1, 1]
+
+    backward = lw.custom_vjp(lambda x: -x)
+    backward.defvjp(lambda x: (-x, x), lambda x, g: (-guarded(x) * g,))
+    branched = lw.vmap(lambda x: lw.cond(x > 0, WRAPPERS["vmap"](backward), lw.positive, x))
+    assert lw.grad(lambda x: lw.sum(branched(x)))(x).tolist() == [-1, 1]
+
+
+def test_a_linear_rule_may_count_as_it_loops():
+    def rule(primals, tangents):
+        (x,), (dx,) = primals, tangents
+        return x, lw.fori_loop(0, 4, lambda i, total: total + i * x * dx, 0.0)
+
+    assert float(lw.grad(with_rule(lw.positive, rule))(2.0)) == 12
+
+
+def test_python_numbers_do_not_widen_a_custom_function():
+    scaled = lw.custom_vjp(lambda x, a=2.0: x * a)
+    scaled.defvjp(lambda x, a: (x * a, a), lambda a, g: (g * a, None))
+    value, gradient = lw.vmap(lw.value_and_grad(scaled))(np.ones(1, np.float32))
+    assert value.dtype == gradient.dtype == scaled(np.float32(1)).dtype == lw.float32
+
+
+@pytest.mark.parametrize(
+    "transform", [lw.grad, lw.vmap, lambda f: lw.grad(lambda x: lw.sum(lw.vmap(f)(x)))]
+)
+def test_a_rule_that_closes_over_a_traced_array_is_freed(transform):
+    rules = []
+
+    def f(x):
+        def backward(_, g):
+            return (lw.reshape(g, x.shape),)
+
+        rules.append(weakref.ref(backward))
+        identity = lw.custom_vjp(lambda y: y)
+        identity.defvjp(lambda y: (y, None), backward)
+        return lw.sum(identity(lw.sin(x)))
+
+    transform(f)(np.ones((2, 2)))
+    gc.collect()
+    assert rules[0]() is None
+
+
 # Callbacks
 
 
@@ -278,7 +347,18 @@ def with_backward(backward):
     return f
 
 
+def endless(x):
+    return lw.cond(x > 0, endless, lw.negative, x - 1)
+
+
 ERRORS = [
+    ("lw.vmap(endless)(x)", ValueError, "nested more than 128 deep"),
+    ("lw.fori_loop(0, 2, lambda i, s: s[1:], x)", ValueError, "fori_loop: part 0 of the state"),
+    (
+        "lw.grad(lambda a: with_rule(lambda t: t * a, max)(1.0))(1.0)",
+        TypeError,
+        "closes over an array",
+    ),
     ("lw.cond(x > 0, abs, abs, x)", ValueError, "must be a scalar, but has shape (3,)"),
     (
         "lw.vmap(lambda t: lw.cond(t, lambda: x, lambda: t))(x)",

@@ -123,6 +123,8 @@ def test_gradients_keep_narrow_dtypes(dtype):
         (lw.max, [1.0, 3, 3], [0, 0.5, 0.5]),
         (lw.prod, [2.0, 0, 5], [0, 10, 0]),
         (lambda x: lw.logaddexp(x, -lw.inf), 1000.0, 1),
+        (lambda x: lw.logaddexp(x, x), np.float32(-1e9), 1),
+        (lambda x: lw.logaddexp(x, x), -np.inf, 1),
         (lambda x: lw.hypot(x, 4e200), 3e200, 0.6),
         (lambda x: lw.where(x > 0, x, lw.inf), -1.0, 0),
     ],

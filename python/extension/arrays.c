@@ -7,10 +7,6 @@
 #include "array/buffer.h"
 #include "ops/ops.h"
 
-static lw_array *to_optional_array(lw_scope *s, PyObject *x) {
-    return x == Py_None ? NULL : to_array(s, x);
-}
-
 /* Conversion */
 
 static lw_array *bind_asarray(lw_scope *s, PyObject *const *args) {

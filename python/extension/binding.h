@@ -63,6 +63,9 @@ PyObject *wrap_arrays(lw_scope *s, int count, lw_array *const *arrays); /* a tup
 bool to_array_init(void);
 /* Python numbers become literals. */
 lw_array *to_array(lw_scope *s, PyObject *x);
+static inline lw_array *to_optional_array(lw_scope *s, PyObject *x) {
+    return x == Py_None ? NULL : to_array(s, x);
+}
 lw_array *to_array_of(lw_scope *s, PyObject *x, lw_dtype dtype);
 /* Whether to_array has a chance, for operators to decide on NotImplemented. */
 bool is_array_like(PyObject *x);

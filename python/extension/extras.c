@@ -6,10 +6,6 @@
 
 enum { MOST_PARTS = 1 << 24 };
 
-static lw_array *unless_none(lw_scope *s, PyObject *x) {
-    return x == Py_None ? NULL : to_array(s, x);
-}
-
 static lw_array *bind_einsum(lw_scope *s, PyObject *const *args) {
     Py_ssize_t length;
     const char *subscripts = PyUnicode_AsUTF8AndSize(args[0], &length);
@@ -39,7 +35,7 @@ static lw_array *bind_trace(lw_scope *s, PyObject *const *args) {
 static lw_array *bind_pad(lw_scope *s, PyObject *const *args) {
     shape_argument before = to_shape(s, args[1]), after = to_shape(s, args[2]);
     return lw_pad(s, to_array(s, args[0]), before.count, before.items, after.items,
-                  (lw_pad_mode)to_axis(s, args[3]), unless_none(s, args[4]));
+                  (lw_pad_mode)to_axis(s, args[3]), to_optional_array(s, args[4]));
 }
 
 /* The cuts are a number of equal parts, or a tuple of positions. */
@@ -64,8 +60,8 @@ static lw_array *bind_angle(lw_scope *s, PyObject *const *args) {
 }
 
 static lw_array *bind_nan_to_num(lw_scope *s, PyObject *const *args) {
-    return lw_nan_to_num(s, to_array(s, args[0]), to_array(s, args[1]), unless_none(s, args[2]),
-                         unless_none(s, args[3]));
+    return lw_nan_to_num(s, to_array(s, args[0]), to_array(s, args[1]),
+                         to_optional_array(s, args[2]), to_optional_array(s, args[3]));
 }
 
 static lw_array *bind_allclose(lw_scope *s, PyObject *const *args) {

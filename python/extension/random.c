@@ -27,7 +27,7 @@ static lw_array *bind_random_normal(lw_scope *s, PyObject *const *args) {
 
 static lw_array *bind_random_randint(lw_scope *s, PyObject *const *args) {
     shape_argument shape = to_shape(s, args[2]);
-    lw_array *high = args[4] == Py_None ? NULL : to_array(s, args[4]);
+    lw_array *high = to_optional_array(s, args[4]);
     return lw_random_randint(s, to_array(s, args[0]), to_dtype(s, args[1]), shape.count,
                              shape.items, to_array(s, args[3]), high);
 }

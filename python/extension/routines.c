@@ -32,10 +32,8 @@ lw_function *python_function(lw_scope *s, PyObject *callable) {
 array_list to_optional_arrays(lw_scope *s, PyObject *tuple) {
     Py_ssize_t count = scope_ok(s) ? PyTuple_Size(tuple) : 0;
     array_list arrays = python_ok(s) ? list_new(s, count) : empty_list;
-    for (int i = 0; i < arrays.count; i++) {
-        PyObject *item = PyTuple_GetItem(tuple, i);
-        if (item != Py_None) arrays.items[i] = to_array(s, item);
-    }
+    for (int i = 0; i < arrays.count; i++)
+        arrays.items[i] = to_optional_array(s, PyTuple_GetItem(tuple, i));
     return scope_ok(s) ? arrays : empty_list;
 }
 

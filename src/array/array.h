@@ -12,9 +12,10 @@ struct lw_array {
     object header;
     lw_dtype dtype;
     int rank;
-    bool is_literal;     /* a number written in a formula, which does not widen other operands */
-    object *owner;       /* the buffer or the trace's token, of which this holds one reference */
-    struct value *value; /* NULL unless traced */
+    bool is_literal;      /* a number written in a formula, which does not widen other operands */
+    bool is_long_integer; /* a float64 literal that stands for an integer beyond 64 bits */
+    object *owner;        /* the buffer or the trace's token, of which this holds one reference */
+    struct value *value;  /* NULL unless traced */
     /* Under a derivative, a traced array is a pair of arrays from outside it, and holds both. */
     lw_array *primal, *tangent;
     char *data;       /* aligned for the dtype */

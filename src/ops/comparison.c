@@ -16,7 +16,7 @@ static lw_array *compare_by_sign(lw_scope *s, const primitive *p, lw_array *x, l
 
 /* Beside an exact dtype, a long integer is as good as infinite. */
 static lw_array *comparable(lw_scope *s, lw_array *x, const lw_array *other) {
-    if (!is_long_integer(x) || !dtype_is(other->dtype, KINDS_EXACT)) return x;
+    if (!x->is_long_integer || !dtype_is(other->dtype, KINDS_EXACT)) return x;
     return lw_float(s, copysign(INFINITY, *(const double *)x->data));
 }
 

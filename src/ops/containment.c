@@ -1,5 +1,7 @@
 #include "ops/containment.h"
 
+#include "ops/unchanged.h"
+
 #include <math.h>
 
 #include "ops/elementwise.h"
@@ -14,9 +16,9 @@ static void multiply_nonzero_jvp(lw_scope *s, const call *c, lw_array *const *ta
 static void multiply_nonzero_transpose(lw_scope *s, const call *c,
                                        lw_array *const *result_cotangents, lw_array **cotangents) {
     if (linear_factor(s, c) == 0)
-        cotangents[0] = multiply_nonzero(s, result_cotangents[0], lw_conj(s, c->operands[1]));
+        cotangents[0] = multiply_nonzero(s, result_cotangents[0], conjugate(s, c->operands[1]));
     else
-        cotangents[1] = multiply_nonzero(s, lw_conj(s, c->operands[0]), result_cotangents[0]);
+        cotangents[1] = multiply_nonzero(s, conjugate(s, c->operands[0]), result_cotangents[0]);
 }
 
 const primitive multiply_nonzero_primitive = {

@@ -84,7 +84,7 @@ lw_dtype common_dtype(int count, lw_array *const *operands) {
 
 bool fits_dtype(const lw_array *x, lw_dtype dtype) {
     if (!x->is_literal || !dtype_is(dtype, KINDS_INTEGER)) return true;
-    if (!dtype_is(x->dtype, KINDS_INTEGER)) return !is_long_integer(x);
+    if (!dtype_is(x->dtype, KINDS_INTEGER)) return !x->is_long_integer;
     int64_t number = *(const int64_t *)x->data;
     if (x->dtype == LW_INT64 && number < 0) return number >= lowest_integer(dtype);
     return (uint64_t)number <= highest_integer(dtype);
@@ -94,7 +94,7 @@ lw_array *promote(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtyp
     if (x->dtype == dtype) return x;
     if (!fits_dtype(x, dtype)) {
         phrase number = {0};
-        if (is_long_integer(x))
+        if (x->is_long_integer)
             phrase_append(&number, "%g", *(const double *)x->data);
         else if (x->dtype == LW_INT64)
             phrase_append(&number, "%" PRId64, *(const int64_t *)x->data);

@@ -119,7 +119,7 @@ lw_array *lw_arange(lw_scope *s, lw_dtype dtype, lw_array *start, lw_array *stop
         return poison;
     bool whole = true;
     for (int i = 0; i < 3; i++) {
-        if (is_long_integer(given[i])) promote(s, "arange", given[i], dtype);
+        if (given[i]->is_long_integer) promote(s, "arange", given[i], dtype);
         whole &= dtype_is(given[i]->dtype, KINDS_EXACT);
     }
     int64_t count = whole ? count_integers(s, given) : count_reals(s, given);
@@ -148,7 +148,7 @@ lw_array *lw_linspace(lw_scope *s, lw_dtype dtype, lw_array *start, lw_array *st
                    "linspace: the ends must be scalars, but have shapes %s and %s",
                    array_shape_phrase(start).chars, array_shape_phrase(stop).chars);
     for (int i = 0; i < 2; i++)
-        if (is_long_integer(ends[i])) promote(s, "linspace", ends[i], dtype);
+        if (ends[i]->is_long_integer) promote(s, "linspace", ends[i], dtype);
     lw_dtype working = dtype_promote(common_dtype(2, ends), LW_FLOAT64);
     start = lw_astype(s, start, working);
     stop = lw_astype(s, stop, working);

@@ -6,12 +6,15 @@
 
 #include "array/array.h"
 
-lw_array *long_integer(lw_scope *s, double nearest);
-bool is_long_integer(const lw_array *x);
+static inline lw_array *long_integer(lw_scope *s, double nearest) {
+    lw_array *x = array_literal(s, LW_FLOAT64, &nearest);
+    if (scope_ok(s)) x->is_long_integer = true;
+    return x;
+}
 
 /* The dtype that promotion sees. */
 static inline lw_dtype nominal_dtype(const lw_array *x) {
-    return is_long_integer(x) ? LW_INT64 : x->dtype;
+    return x->is_long_integer ? LW_INT64 : x->dtype;
 }
 
 /* dtype_promote for two literals, where integers stay integers. */

@@ -2,6 +2,7 @@
  * contraction: that operand is never copied along it, and a device may fold it into the matrices.
  */
 #include "ops/ops.h"
+#include "ops/unchanged.h"
 
 enum { LONG_DOT_PRODUCT = 256 };
 
@@ -60,7 +61,7 @@ static lw_array *fold_into_rows(lw_scope *s, lw_array *x, int batch_rank, axis_s
 static void matmul_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
     int linear = linear_factor(s, c);
     const lw_array *x = c->operands[linear];
-    lw_array *other = lw_conj(s, c->operands[1 - linear]);
+    lw_array *other = conjugate(s, c->operands[1 - linear]);
     axis_set shared = 0;
     for (int i = 0, missing = c->batch_rank + 2 - x->rank; i < c->batch_rank; i++)
         if (c->batch[i] != 1 && (i < missing || x->shape[i - missing] == 1))

@@ -1,11 +1,13 @@
 #include "ops/perturbation.h"
 
+#include "ops/unchanged.h"
+
 #include <float.h>
 #include <math.h>
 
 static const int down_columns[] = {-2};
 
-lw_array *adjoint(lw_scope *s, lw_array *x) { return lw_conj(s, lw_matrix_transpose(s, x)); }
+lw_array *adjoint(lw_scope *s, lw_array *x) { return conjugate(s, lw_matrix_transpose(s, x)); }
 
 lw_array *hermitian_part(lw_scope *s, lw_array *x) {
     return lw_multiply(s, lw_add(s, x, adjoint(s, x)), lw_float(s, 0.5));
@@ -20,7 +22,7 @@ lw_array *as_column(lw_scope *s, lw_array *values) {
 }
 
 lw_array *column_products(lw_scope *s, lw_array *x, lw_array *y) {
-    return lw_sum(s, lw_multiply(s, lw_conj(s, x), y), 1, down_columns, false);
+    return lw_sum(s, lw_multiply(s, conjugate(s, x), y), 1, down_columns, false);
 }
 
 static double epsilon_of(const lw_array *x) {

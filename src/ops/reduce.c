@@ -1,4 +1,5 @@
 /* Reductions. The primitives reduce trailing axes; the composites move the chosen ones there. */
+#include "lanewise/searching.h"
 #include "ops/ops.h"
 
 typedef struct {
@@ -63,33 +64,26 @@ static void extreme_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array
                        apply(s, &sum_primitive, c->attributes, &ties));
 }
 
-/* The product rule, on halves. Nothing is divided, so it is right at zeros, to any order. */
+/* The product of the elements before each one along the last axis. */
+static lw_array *products_before(lw_scope *s, lw_array *x) {
+    return lw_slice(s, lw_cumulative_prod(s, x, -1, true), -1, 0, -1, 1);
+}
+
+static lw_array *reversed(lw_scope *s, lw_array *x) { return lw_flip(s, x, 1, (int[]){-1}); }
+
+/* Each element's slope is the product of the others. Nothing is divided, so it is right at zeros.
+ */
 static void prod_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
-    lw_dim shape[LW_MAX_RANK + 1], length = shape_size(s, core_axis_count(c), core_shape(c, 0));
-    if (dim_is_symbolic(length))
-        scope_fail(s, LW_ERROR_VALUE, "prod: its derivative needs a known length, not %s",
-                   dim_phrase(length).chars);
-    if (length == 0) return;
-    int axis = c->batch_rank;
-    shape_copy(shape, axis, c->batch);
-    shape[axis] = length;
-    lw_array *x =
-        lw_astype(s, lw_reshape(s, c->operands[0], axis + 1, shape), c->results[0]->dtype);
-    lw_array *dx = lw_astype(s, lw_reshape(s, t[0], axis + 1, shape), x->dtype);
-    for (; length > 1 && scope_ok(s); length -= length / 2) {
-        lw_dim half = length / 2;
-        lw_array *a = slice_axis(s, x, axis, 0, half, 1),
-                 *b = slice_axis(s, x, axis, half, half, 1);
-        lw_array *da = slice_axis(s, dx, axis, 0, half, 1),
-                 *db = slice_axis(s, dx, axis, half, half, 1);
-        lw_array *products[] = {lw_multiply(s, a, b),
-                                slice_axis(s, x, axis, 2 * half, length % 2, 1)};
-        lw_array *tangents[] = {lw_add(s, lw_multiply(s, da, b), lw_multiply(s, db, a)),
-                                slice_axis(s, dx, axis, 2 * half, length % 2, 1)};
-        x = lw_concat(s, 2, products, axis);
-        dx = lw_concat(s, 2, tangents, axis);
-    }
-    out[0] = lw_squeeze(s, dx, 1, &axis);
+    lw_array *x = c->operands[0];
+    lw_dim flat_shape[LW_MAX_RANK + 1];
+    shape_copy(flat_shape, c->batch_rank, c->batch);
+    flat_shape[c->batch_rank] = shape_size(s, core_axis_count(c), core_shape(c, 0));
+    lw_array *flat =
+        lw_astype(s, lw_reshape(s, x, c->batch_rank + 1, flat_shape), c->results[0]->dtype);
+    lw_array *others = lw_multiply(s, products_before(s, flat),
+                                   reversed(s, products_before(s, reversed(s, flat))));
+    lw_array *terms = lw_multiply(s, t[0], lw_reshape(s, others, x->rank, x->shape));
+    out[0] = apply(s, &sum_primitive, c->attributes, &terms);
 }
 
 #define REDUCTION(text, op, kinds, has_identity)                                                   \

@@ -304,3 +304,24 @@ def test_signs_of_zeros_that_the_standard_fixes(isa):
     assert not np.signbit(complex(lw.expm1(complex(-0.0, 0))).real)
     limits = np.asarray(lw.tanh([complex(lw.inf, 2), complex(-lw.inf, -2)]))
     assert (limits.tolist(), np.signbit(limits.imag).tolist()) == ([1, -1], [False, True])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint16", "int32", "uint32"])
+def test_division_of_integers_over_their_whole_range(rng, isa, dtype):
+    info = np.iinfo(dtype)
+    edges = np.array([info.min, info.min + 1, -1, 0, 1, info.max - 1, info.max]).astype(dtype)
+    spread = rng.integers(info.min, info.max, 200, dtype) >> rng.integers(0, info.bits, 200, dtype)
+    y = np.concatenate([edges, spread])
+    with np.errstate(all="ignore"):
+        assert_same(lw.floor_divide(y[:, None], y), y[:, None] // y)
+        assert_same(lw.remainder(y[:, None], y), y[:, None] % y)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_a_modulus_neither_overflows_nor_underflows(rng, isa, dtype):
+    info = np.finfo(dtype)
+    exponents = np.arange(info.minexp - info.nmant, info.maxexp - 1)[:, None]
+    parts = np.ldexp(rng.uniform(-1, 1, (len(exponents), 16)), exponents).astype(info.dtype)
+    special = [np.inf, np.nan, np.nan, -np.inf, np.nan, 1, 0, -0.0, info.max, 1, 0, 3, 3, 0, 3, 4]
+    parts = np.vstack([parts, np.array(special, info.dtype)])
+    assert_close(lw.abs(parts.view(dtype)), np.hypot(parts[:, ::2], parts[:, 1::2]), ulps=2)

@@ -86,6 +86,7 @@ static void run_tile(const tile_plan *plan, window w, int64_t band_position, wor
             run_lanes(plan, &plan->steps[i], state, self);
         else
             run_loop(plan, &plan->steps[i], state);
+        if (plan->has_slow_kernel && worker_should_stop(self)) return;
     }
 
     for (int i = 0; i < r->output_count; i++) {

@@ -41,6 +41,14 @@ static inline scalar scalar_divide(scalar x, scalar y) {
     return make_complex((re + im * ratio) / scale, (im - re * ratio) / scale);
 }
 
+/* Unlike hypot, this vectorises. An exact scaling keeps the larger square in range. */
+static inline real scalar_abs(scalar z) {
+    double x = fabs(creal(z)), y = fabs(cimag(z)), larger = x > y ? x : y;
+    double scale = larger > 0x1p500 ? 0x1p-600 : larger < 0x1p-500 ? 0x1p600 : 1;
+    double length = sqrt((x * scale) * (x * scale) + (y * scale) * (y * scale)) / scale;
+    return x == INFINITY || y == INFINITY ? (real)INFINITY : (real)length;
+}
+
 static inline scalar divide_parts(scalar z, real divisor) {
     return make_complex(creal(z) / divisor, cimag(z) / divisor);
 }
@@ -92,6 +100,7 @@ static inline scalar scalar_multiply_nonzero(scalar x, scalar y) {
 
 #define UNARY_OPS(X)                                                                               \
     INEXACT_UNARY_OPS(X)                                                                           \
+    X(OP_ABS, real, scalar_abs)                                                                    \
     X(OP_ROUND, scalar, scalar_round)                                                              \
     X(OP_EXPM1, scalar, scalar_expm1)                                                              \
     X(OP_LOG1P, scalar, scalar_log1p)                                                              \

@@ -53,6 +53,7 @@ static inline scalar scalar_multiply_nonzero(scalar x, scalar y) {
 
 #define UNARY_OPS(X)                                                                               \
     INEXACT_UNARY_OPS(X)                                                                           \
+    X(OP_ABS, scalar, fabs)                                                                        \
     X(OP_FLOOR, scalar, floor)                                                                     \
     X(OP_CEIL, scalar, ceil)                                                                       \
     X(OP_TRUNC, scalar, trunc)                                                                     \

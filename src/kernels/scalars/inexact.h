@@ -18,7 +18,6 @@ static inline bool is_infinite(real x) { return fabs(x) == (real)INFINITY; }
 
 #define INEXACT_UNARY_OPS(X)                                                                       \
     X(OP_NEGATIVE, scalar, scalar_negative)                                                        \
-    X(OP_ABS, real, fabs)                                                                          \
     X(OP_SIGN, scalar, scalar_sign)                                                                \
     X(OP_SQRT, scalar, sqrt)                                                                       \
     X(OP_EXP, scalar, exp)                                                                         \

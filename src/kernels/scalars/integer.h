@@ -56,6 +56,8 @@ static inline scalar scalar_multiply_add(scalar x, scalar y, scalar sum) {
 static inline scalar scalar_negative(scalar x) { return scalar_subtract(0, x); }
 static inline scalar scalar_abs(scalar x) { return is_negative(x) ? scalar_negative(x) : x; }
 
+#if defined(TYPE_INT64) || defined(TYPE_UINT64)
+
 /* The processor traps on a zero divisor, and on the lowest value divided by -1. */
 static inline bool could_trap(scalar divisor) {
     return divisor == 0 || (IS_SIGNED && divisor == (scalar)-1);
@@ -73,6 +75,21 @@ static inline scalar scalar_floor_divide(scalar x, scalar y) {
 static inline scalar scalar_remainder(scalar x, scalar y) {
     return could_trap(y) ? 0 : (scalar)(x % y + (rounds_differently(x, y) ? y : 0));
 }
+
+#else
+
+/* Vectors cannot divide integers. A quotient of these that is not whole misses the nearest whole
+ * number by a part in 2^32, so a double rounds it down correctly. */
+static inline scalar scalar_floor_divide(scalar x, scalar y) {
+    double quotient = __builtin_floor((double)x / (double)(y == 0 ? 1 : y));
+    return y == 0 ? 0 : (scalar)(int64_t)quotient;
+}
+
+static inline scalar scalar_remainder(scalar x, scalar y) {
+    return y == 0 ? 0 : scalar_subtract(x, scalar_multiply(scalar_floor_divide(x, y), y));
+}
+
+#endif
 
 /* A negative power is the true one, rounded toward zero. */
 static inline scalar scalar_pow(scalar base, scalar exponent) {

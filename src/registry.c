@@ -93,6 +93,7 @@
     X(size) \
     X(slice) \
     X(solve) \
+    X(sort) \
     X(sqrt) \
     X(stop_gradient) \
     X(subtract) \

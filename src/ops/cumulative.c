@@ -1,5 +1,6 @@
 /* Running sums and products down the first axis of the core. */
 #include "ops/gather.h"
+#include "ops/unchanged.h"
 
 typedef struct {
     int64_t core_rank;
@@ -78,7 +79,7 @@ static void recurrence_jvp(lw_scope *s, const call *c, lw_array *const *tangents
 /* From the end: h[i] = conj(a[i + 1]) h[i + 1] + g[i]. */
 static void recurrence_transpose(lw_scope *s, const call *c, lw_array *const *result_cotangents,
                                  lw_array **cotangents) {
-    lw_array *factors = delayed(s, c, reversed(s, c, lw_conj(s, c->operands[0])), 0);
+    lw_array *factors = delayed(s, c, reversed(s, c, conjugate(s, c->operands[0])), 0);
     cotangents[1] = reversed(s, c, recurrence(s, c, factors, reversed(s, c, result_cotangents[0])));
 }
 

@@ -32,10 +32,6 @@ static lw_array *apply_to_table(lw_scope *s, const primitive *p, table_attribute
     return result;
 }
 
-static lw_array *zeros_for(lw_scope *s, const lw_array *x) {
-    return uniform(s, 0, x->dtype, x->rank, x->shape);
-}
-
 /* gather(table, indices...) */
 
 static int gather_core_rank(const void *attributes, int operand) {
@@ -157,8 +153,8 @@ static void scatter_lower(lw_scope *s, const call *c, region *r) {
 /* The same scatter, of other numbers. NULL stands for zeros. */
 static lw_array *scatter_again(lw_scope *s, const call *c, lw_array *table, lw_array *updates) {
     return apply_to_table(s, c->primitive, *(const table_attributes *)c->attributes,
-                          table ? table : zeros_for(s, c->operands[0]),
-                          updates ? updates : zeros_for(s, c->operands[1]), indices_of(c));
+                          or_zeros(s, table, c->operands[0]), or_zeros(s, updates, c->operands[1]),
+                          indices_of(c));
 }
 
 static void scatter_jvp(lw_scope *s, const call *c, lw_array *const *tangents, lw_array **result) {

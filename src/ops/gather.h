@@ -35,12 +35,6 @@ lw_array *checked_indices(lw_scope *s, const char *operation, lw_array *indices,
 /* For a result whose shape depends on `x`: whether its values are known. */
 bool require_known(lw_scope *s, const char *operation, const lw_array *x, const char *remedy);
 
-/* One number in any shape, with no memory behind it. */
-static inline lw_array *uniform(lw_scope *s, int64_t number, lw_dtype dtype, int rank,
-                                const lw_dim *shape) {
-    return lw_broadcast_to(s, lw_astype(s, lw_int(s, number), dtype), rank, shape);
-}
-
 static inline lw_array *flattened(lw_scope *s, lw_array *x) {
     return lw_reshape(s, x, 1, (lw_dim[]){shape_size(s, x->rank, x->shape)});
 }

@@ -34,6 +34,12 @@ lw_array *slice_axis(lw_scope *s, lw_array *x, int axis, lw_dim start, lw_dim le
 lw_array *insert_axes(lw_scope *s, lw_array *x, int position, int count);
 lw_array *move_axis(lw_scope *s, lw_array *x, int source, int destination);
 
+/* One number in any shape, with no memory behind it. */
+static inline lw_array *uniform(lw_scope *s, int64_t number, lw_dtype dtype, int rank,
+                                const lw_dim *shape) {
+    return lw_broadcast_to(s, lw_astype(s, lw_int(s, number), dtype), rank, shape);
+}
+
 /* For derivative rules. */
 
 /* Zeros of the dtype and shape of `like`, which take no memory. */

@@ -3,7 +3,7 @@
 #include "ops/ops.h"
 
 lw_array *zeros_view(lw_scope *s, const lw_array *like) {
-    return lw_broadcast_to(s, lw_astype(s, lw_int(s, 0), like->dtype), like->rank, like->shape);
+    return uniform(s, 0, like->dtype, like->rank, like->shape);
 }
 
 lw_array *or_zeros(lw_scope *s, lw_array *x, const lw_array *like) {

@@ -67,6 +67,8 @@ static bool is_a_choice(const parsed_index *index, const lw_array *values) {
     if (index->array_count != 1) return false;
     const lw_array *mask = index->arrays[0].array;
     int slice_rank = index->arrays[0].axis_from_end - mask->rank;
+    for (int i = 0; i < mask->rank; i++)
+        if (mask->shape[i] == 0 && !mask->value) return false; /* it may not broadcast */
     return mask->dtype == LW_BOOL && values->rank <= slice_rank &&
            (mask->value || mask->rank == index->view->rank);
 }

@@ -323,6 +323,7 @@ static const row rows[] = {
     {"size", LW_FLOAT64, .binary = use_size},
     {"slice", LW_FLOAT64, .binary = use_slice},
     {"solve", LW_FLOAT64, .binary = use_solve},
+    {"sort", LW_FLOAT64, .binary = use_searchsorted},
     {"sqrt", LW_FLOAT64, .unary = lw_sqrt},
     {"stop_gradient", LW_FLOAT64, .unary = lw_stop_gradient},
     {"subtract", LW_FLOAT64, .binary = lw_subtract},

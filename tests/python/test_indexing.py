@@ -319,3 +319,11 @@ def test_freeing_a_long_chain_of_borrowed_arrays():
         "del x; assert first() is None"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("shape", [(0,), (0, 0), (1, 0), (0, 3)])
+def test_an_empty_axis_of_a_mask_matches_any_size(shape):
+    x, mask = lw.ones((1, 3)), np.ones(shape, bool)
+    assert_same(x[mask], np.ones((1, 3))[mask])
+    x[mask] = 2
+    assert_same(x, np.ones((1, 3)))

@@ -47,8 +47,8 @@ def while_loop(
 ) -> Tree:
     """Replace the state by `body_fun(state)` for as long as `cond_fun(state)` holds.
 
-    The state keeps its structure, dtypes and shapes. Under `vmap` each item stops in its own time. It
-    has derivatives in forward mode only; for `grad`, use `scan`.
+    The state keeps its structure, dtypes and shapes. Under `vmap` each item stops in its own time.
+    It has derivatives in forward mode only; for `grad`, use `scan`.
     """
     require_function("while_loop", cond_fun, body_fun)
     state, structure = flatten(init_val)
@@ -105,7 +105,8 @@ def scan(
         )
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise TypeError(
-                f"scan: the function must return a pair (state, y), but returned {flatten(pair)[1]!r}; y may be None"
+                "scan: the function must return a pair (state, y), where y may be None, but it "
+                f"returned {flatten(pair)[1]!r}"
             )
         outputs, stacked_structure = flatten(pair[1])
         return _next_state("scan", pair[0], structure) + outputs
@@ -128,7 +129,7 @@ class _Checkpoint(Transformed):
 
 
 def checkpoint(f: Callable[..., Tree]) -> Callable[..., Tree]:
-    """`f`, but reverse mode keeps only its inputs, and computes the rest again when it is needed."""
+    """`f`, but reverse mode keeps only its inputs, and computes the rest again."""
     require_function("checkpoint", f)
     return _Checkpoint(f)
 
@@ -142,10 +143,10 @@ def pure_callback(
 ) -> Tree:
     """Call `f` on the values of `args`, as read-only NumPy arrays, even from a traced function.
 
-    `result_specs` is a tree of `Spec`, or of arrays, with the shapes and dtypes that `f` returns. `f`
-    may be called any number of times, and has no derivative but a custom one. Under `vmap` it is
-    called for each item; or, if `vectorized`, once, with the batch axes before those of every argument
-    and result. NumPy has no bfloat16, so such an argument stays a Lanewise array.
+    `result_specs` is a tree of `Spec`, or of arrays, with the shapes and dtypes that `f` returns.
+    `f` may be called any number of times, and has no derivative but a custom one. Under `vmap` it
+    is called for each item; or, if `vectorized`, once, with the batch axes before those of every
+    argument and result. NumPy has no bfloat16, so such an argument stays a Lanewise array.
     """
     require_function("pure_callback", f)
     leaves, structure = flatten(args)

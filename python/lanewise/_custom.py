@@ -82,7 +82,7 @@ class _Custom:
         args = self._by_position(args, kwargs)
         if not all(0 <= i < len(args) for i in self._nondiff_argnums):
             raise TypeError(
-                f"{name}: nondiff_argnums={self._nondiff_argnums}, but there are {len(args)} arguments"
+                f"{name}: nondiff_argnums is {self._nondiff_argnums}, for {len(args)} arguments"
             )
         fixed = {i: args[i] for i in self._nondiff_argnums}
         if any(type(x) is _core.Array and _core.is_traced(x) for x in flatten(fixed)[0]):
@@ -133,8 +133,8 @@ class custom_jvp(_Custom):
 class custom_vjp(_Custom):
     """A function whose derivative is given by a rule for reverse mode.
 
-    The arguments in `nondiff_argnums` may be any objects, and are passed to the backward rule first.
-    Forward mode works too, if that rule can be traced.
+    The arguments in `nondiff_argnums` may be any objects, and are passed to the backward rule
+    first. Forward mode works too, if that rule can be traced.
     """
 
     __module__ = "lanewise"
@@ -176,8 +176,8 @@ def _backward(
     )
     if not isinstance(found, tuple | list) or len(found) != len(call.arguments.children):
         raise TypeError(
-            f"a backward rule must return a tuple with an entry for each of the {len(call.arguments.children)} "
-            f"arguments, but returned {flatten(found)[1]!r}"
+            "a backward rule must return a tuple with an entry for each of the "
+            f"{len(call.arguments.children)} arguments, but returned {flatten(found)[1]!r}"
         )
     cotangents: list[Any] = []
     for entry, structure in zip(found, call.arguments.children, strict=True):

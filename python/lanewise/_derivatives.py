@@ -71,8 +71,8 @@ def jvp(
 def vjp(f: Callable[..., Any], *primals: Tree, has_aux: bool = False) -> Any:
     """Reverse mode: `(f(*primals), pullback)`.
 
-    `pullback(cotangent)` takes a tree like the result, and returns a tuple with the cotangent of each
-    argument. With `has_aux`, `f` returns `(result, aux)`, and `aux` comes third.
+    `pullback(cotangent)` takes a tree like the result, and returns a tuple with the cotangent of
+    each argument. With `has_aux`, `f` returns `(result, aux)`, and `aux` comes third.
     """
     require_function("vjp", f)
     leaves, structure = flatten(primals)
@@ -161,9 +161,9 @@ def grad(
 ) -> Callable[..., Any]:
     """The function that gives the gradient of `f`, which returns a real scalar.
 
-    The gradient has the structure of the argument `argnums`; a tuple of positions gives a tuple. For
-    complex `z`, `z - rate * grad(f)(z)` descends. With `has_aux`, `f` returns `(loss, aux)`, and this
-    returns `(gradient, aux)`.
+    The gradient has the structure of the argument `argnums`; a tuple of positions gives a tuple.
+    For complex `z`, `z - rate * grad(f)(z)` descends. With `has_aux`, `f` returns `(loss, aux)`,
+    and this returns `(gradient, aux)`.
     """
     return _Derivative("grad", f, argnums, has_aux)
 

@@ -85,6 +85,9 @@ SOURCES(DEFINE_CONVERSION)
 #ifndef IS_COMPLEX
 #    include "kernels/ordering.h"
 #endif
+#ifdef IS_INTEGER
+#    include "kernels/extremes.h"
+#endif
 #if defined(TYPE_INT32) || defined(TYPE_INT64)
 #    define HAS_QUICKSORT
 #    include "kernels/quicksort.h"
@@ -122,6 +125,9 @@ const loop_table LOOP_TABLE = {
     .to_keys = to_keys,
     .from_keys = from_keys,
     .restore_bits = restore_bits,
+#endif
+#ifdef IS_INTEGER
+    .extreme = extreme,
 #endif
 #ifdef HAS_QUICKSORT
     .quicksort = quicksort,

@@ -108,6 +108,9 @@ typedef struct {
     void (*from_keys)(void *result, const void *keys, int64_t count, bool reversed);
     void (*restore_bits)(void *sorted, const void *x, int64_t count, bool reversed);
 
+    /* Only integers have this. `count` is not 0. */
+    void (*extreme)(void *result, const void *x, int64_t count, bool largest);
+
     /* Only int32 and int64 have these. A split leaves two ranges to sort, and needs 9 keys. */
     void (*quicksort)(const sort_range *range);
     void (*split)(sort_range *range, sort_range *rest);

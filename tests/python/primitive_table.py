@@ -139,7 +139,8 @@ ROWS.append(
 # Order and indexing
 
 both("argsort", lambda xp, x: xp.argsort(x, axis=0), real(4, 3))
-each_kind("sort", lambda xp, x: xp.sort(x, axis=0), (4, 3))
+both("argsort", lambda xp, z: xp.sort(z), complex_(4))
+both("sort", lambda xp, x: xp.sort(x, axis=0), real(4, 3))
 both("searchsorted", lambda xp, x, v: xp.searchsorted(xp.sort(x), v), real(5), real(2, 2))
 both("gather", lambda xp, x, i: x[:, i], complex_(2, 4), integer(3, 2))
 both("check_indices", lambda xp, x, i, j: x[i, j], real(4, 4, 2), integer(3, low=-4), integer())

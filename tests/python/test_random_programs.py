@@ -1,4 +1,4 @@
-"""Random programs under random stacks of transforms, against loops and finite differences in NumPy."""
+"""Random programs under random stacks of transforms, against loops and finite differences."""
 
 import contextlib
 

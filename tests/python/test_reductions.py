@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
-from samples import COMPLEX, DTYPES, assert_close, assert_same, random_array, scrambled
+from samples import COMPLEX, DTYPES, INTEGERS, assert_close, assert_same, random_array, scrambled
 
 
 def widest(x):
@@ -70,6 +70,17 @@ def test_variance_does_not_cancel():
     x = 1e9 + np.array([1.0, 2.0, 3.0])
     assert float(lw.var(x, correction=1)) == 1
     assert math.isnan(lw.var([1.0], correction=1))
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_extremes_of_long_rows_of_integers(isa, rng, dtype):
+    for length in [4096, 5001, 150_003]:
+        x = random_array(rng, (3, length), dtype)
+        x[[0, 1, 2], [0, length // 2, -1]] = np.iinfo(dtype).max
+        x[[0, 1], [-1, 0]] = np.iinfo(dtype).min
+        for name in ["max", "min"]:
+            assert_same(getattr(lw, name)(x, axis=1), getattr(np, name)(x, axis=1))
+            assert_same(getattr(lw, name)(x[2]), getattr(np, name)(x[2]))
 
 
 def test_nan_wins_wherever_it_is():

@@ -13,6 +13,7 @@
 #include "base/parallel.h"
 #include "devices/cpu/any.h"
 #include "devices/cpu/cpu.h"
+#include "devices/cpu/extremes.h"
 
 enum {
     CHUNK_BYTES = 64 << 10, /* long enough to stream, and a few fit in the second-level cache */
@@ -254,6 +255,7 @@ void run_reduce(lw_scope *s, const cpu_job *job) {
                           input->dtype == output->dtype ? NULL : loops->convert_from[input->dtype],
                       .combine = loops->map[op],
                       .size = dtype_size(output->dtype)};
+    if (scope_ok(s) && !pass.convert) narrow_to_extremes(s, job, &pass.source);
     if (!scope_ok(s)) return;
     if (!pass.convert && output->dtype == LW_BOOL && is_worth_searching(&pass.source))
         search_for(s, op == OP_ADD || op == OP_MAXIMUM, &pass.source, job->outputs[0]->data);

@@ -1,6 +1,7 @@
 /* The eight integer types. Every operation is defined for every operand: arithmetic wraps around,
  * dividing by zero gives zero, and shifting too far shifts every bit out. */
 #define HAS_PRODUCTS
+#define IS_INTEGER
 
 #if defined(TYPE_INT8)
 typedef int8_t scalar;

@@ -67,6 +67,10 @@ static inline lw_array *to_optional_array(lw_scope *s, PyObject *x) {
     return x == Py_None ? NULL : to_array(s, x);
 }
 lw_array *to_array_of(lw_scope *s, PyObject *x, lw_dtype dtype);
+/* Values to be stored as `dtype`. A list goes straight to that, with nothing lost on the way. */
+static inline lw_array *to_values_for(lw_scope *s, PyObject *x, lw_dtype dtype) {
+    return PyList_Check(x) || PyTuple_Check(x) ? to_array_of(s, x, dtype) : to_array(s, x);
+}
 /* Whether to_array has a chance, for operators to decide on NotImplemented. */
 bool is_array_like(PyObject *x);
 

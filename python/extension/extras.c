@@ -34,8 +34,10 @@ static lw_array *bind_trace(lw_scope *s, PyObject *const *args) {
 
 static lw_array *bind_pad(lw_scope *s, PyObject *const *args) {
     shape_argument before = to_shape(s, args[1]), after = to_shape(s, args[2]);
-    return lw_pad(s, to_array(s, args[0]), before.count, before.items, after.items,
-                  (lw_pad_mode)to_axis(s, args[3]), to_optional_array(s, args[4]));
+    lw_array *x = to_array(s, args[0]);
+    lw_array *values = args[4] == Py_None ? NULL : to_values_for(s, args[4], x->dtype);
+    return lw_pad(s, x, before.count, before.items, after.items, (lw_pad_mode)to_axis(s, args[3]),
+                  values);
 }
 
 /* The cuts are a number of equal parts, or a tuple of positions. */

@@ -39,7 +39,8 @@ typedef lw_array *(*updater)(lw_scope *, lw_array *, int, const lw_index_item *,
 static lw_array *with_index(lw_scope *s, updater f, PyObject *const *args) {
     lw_index_item items[MOST_INDEX_ITEMS];
     int count = to_index(s, args[1], items);
-    return f(s, to_array(s, args[0]), count, items, to_array(s, args[2]));
+    lw_array *x = to_array(s, args[0]);
+    return f(s, x, count, items, to_values_for(s, args[2], x->dtype));
 }
 
 #define OF_THREE_ARGUMENTS(X)                                                                      \

@@ -131,6 +131,14 @@ static void unpin(lw_scope *s, PyObject *value, PyObject *self) {
     lw_scope_rewind(s, mark, NULL, 0);
 }
 
+/* From here the scope keeps the GIL and runs no signal handler, so a write is one step to the rest
+ * of Python: no other is lost, and no view sees it half done. Returns whether it may be made in
+ * place. */
+static bool begin_write(lw_scope *s, PyObject *self) {
+    s->host = NULL;
+    return array_is_exclusive(array_of(self));
+}
+
 int array_assign_subscript(PyObject *self, PyObject *index, PyObject *value) {
     lw_scope s;
     open_scope(&s);
@@ -138,8 +146,8 @@ int array_assign_subscript(PyObject *self, PyObject *index, PyObject *value) {
         lw_index_item items[MOST_INDEX_ITEMS];
         unpin(&s, value, self);
         int count = to_index(&s, index, items);
-        lw_array *converted = to_array(&s, value);
-        bool is_exclusive = array_is_exclusive(array_of(self));
+        lw_array *converted = to_values_for(&s, value, array_of(self)->dtype);
+        bool is_exclusive = begin_write(&s, self);
         replace_array(&s, self,
                       assign_index(&s, to_array(&s, self), is_exclusive, count, items, converted));
     } else {
@@ -157,7 +165,7 @@ PyObject *array_assign_operation(const char *symbol, binary_function f, PyObject
     lw_scope s;
     open_scope(&s);
     lw_array *y = to_array(&s, other);
-    bool is_exclusive = array_is_exclusive(array_of(self));
+    bool is_exclusive = begin_write(&s, self);
     replace_array(&s, self, assign_operation(&s, symbol, f, to_array(&s, self), is_exclusive, y));
     return close_with_object(&s, Py_NewRef(self));
 }

@@ -129,6 +129,9 @@ class _Methods:
             raise TypeError("an array with no axes has no length")
         return int(self.shape[0])
 
+    def __contains__(self: Any, value: Any) -> bool:
+        return bool(_reductions.any(self == value))
+
     def __iter__(self: Any) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
 

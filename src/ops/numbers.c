@@ -3,6 +3,7 @@
 
 #include "lanewise/extras.h"
 #include "ops/complex.h"
+#include "ops/unchanged.h"
 
 lw_array *lw_angle(lw_scope *s, lw_array *x) {
     return array_check(s, "angle", x) ? lw_atan2(s, lw_imag(s, x), lw_real(s, x)) : poison;
@@ -27,7 +28,7 @@ static lw_array *made_finite(lw_scope *s, lw_array *x, lw_array *nan, lw_array *
 lw_array *lw_nan_to_num(lw_scope *s, lw_array *x, lw_array *nan, lw_array *positive_infinity,
                         lw_array *negative_infinity) {
     if (!array_check(s, "nan_to_num", x)) return poison;
-    if (dtype_is(x->dtype, KINDS_EXACT)) return array_hold(s, x);
+    if (dtype_is(x->dtype, KINDS_EXACT)) return unchanged(s, x);
     lw_array *real = made_finite(s, lw_real(s, x), nan, positive_infinity, negative_infinity);
     if (!dtype_is(x->dtype, KIND_COMPLEX)) return real;
     return make_complex(s, real,

@@ -1,6 +1,7 @@
 /* Extending arrays past their edges, one axis after another. */
 #include "lanewise/extras.h"
 #include "ops/ops.h"
+#include "ops/unchanged.h"
 
 /* The elements of an axis that stand at these positions outside it. A reflection repeats after
  * going there and back. */
@@ -84,5 +85,5 @@ lw_array *lw_pad(lw_scope *s, lw_array *x, int axis_count, const lw_dim *before,
                     : copied_margin(s, x, axis, starts[side], widths[side], mode);
         x = lw_concat(s, 3, (lw_array *[]){margins[0], x, margins[1]}, axis);
     }
-    return array_hold(s, x);
+    return unchanged(s, x);
 }

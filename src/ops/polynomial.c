@@ -1,6 +1,7 @@
 /* Polynomials, with their coefficients on the last axis, highest power first. */
 #include "lanewise/extras.h"
 #include "ops/ops.h"
+#include "ops/unchanged.h"
 
 /* The size of the last axis, which is looped over and so cannot be symbolic. */
 static int64_t term_count(lw_scope *s, const char *operation, const char *what, lw_array *x) {
@@ -57,5 +58,5 @@ lw_array *lw_polyval(lw_scope *s, lw_array *coefficients, lw_array *x) {
         lw_scope_rewind(s, mark, &value, 1);
         scope_poll(s);
     }
-    return lw_astype(s, lw_broadcast_to(s, value, rank, shape), dtype);
+    return unchanged(s, lw_astype(s, lw_broadcast_to(s, value, rank, shape), dtype));
 }

@@ -1,5 +1,6 @@
 /* Keys, and the streams of words that they stand for. */
 #include "ops/random.h"
+#include "ops/unchanged.h"
 
 #include "ops/elementwise.h"
 
@@ -44,7 +45,7 @@ lw_array *lw_random_key(lw_scope *s, lw_array *seed) {
         scope_fail(s, LW_ERROR_VALUE,
                    "random.key: needs one seed, but the shape is %s; for many keys, split one",
                    array_shape_phrase(seed).chars);
-    return lw_astype(s, seed, LW_UINT64);
+    return unchanged(s, lw_astype(s, seed, LW_UINT64));
 }
 
 lw_array *lw_random_split(lw_scope *s, lw_array *key, lw_dim count) {

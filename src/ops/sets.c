@@ -99,10 +99,21 @@ static lw_array *is_flagged(lw_scope *s, lw_array *x, lw_array *set) {
     return gather_elements(s, flags, lw_maximum(s, places, lw_int(s, -1)));
 }
 
+/* No integer dtype holds both a signed one and uint64. They can only agree below 2^63, where their
+ * bits are the same. */
+static lw_array *isin_across_signs(lw_scope *s, lw_array *x, lw_array *set) {
+    lw_array *x_bits = lw_astype(s, x, LW_UINT64), *set_bits = lw_astype(s, set, LW_UINT64);
+    lw_array *fits_both = lw_less_equal(s, x_bits, lw_int(s, INT64_MAX));
+    return lw_logical_and(s, fits_both, lw_isin(s, x_bits, set_bits));
+}
+
 lw_array *lw_isin(lw_scope *s, lw_array *x, lw_array *set) {
     lw_array *operands[] = {x, set}, *places;
     if (!arrays_check(s, "isin", 2, operands)) return poison;
     lw_dtype dtype = common_dtype(2, operands);
+    if (dtype_is(x->dtype, KINDS_INTEGER) && dtype_is(set->dtype, KINDS_INTEGER) &&
+        dtype == LW_FLOAT64)
+        return isin_across_signs(s, x, set);
     if (!fits_dtype(x, dtype) || !fits_dtype(set, dtype))
         return lw_zeros(s, LW_BOOL, x->rank, x->shape);
     x = lw_astype(s, x, dtype);

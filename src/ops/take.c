@@ -4,6 +4,7 @@
 #include "base/checked.h"
 #include "devices/cpu/cpu.h"
 #include "ops/gather.h"
+#include "ops/unchanged.h"
 
 static bool check_operands(lw_scope *s, const char *operation, lw_array *x, lw_array *other,
                            int *axis) {
@@ -75,7 +76,7 @@ static lw_array *repeat_evenly(lw_scope *s, lw_array *x, int64_t times, int axis
     spread = lw_broadcast_to(s, spread, spread->rank, shape);
     shape_copy(shape, x->rank, x->shape);
     shape[axis] = dim_multiply(s, shape[axis], times);
-    return lw_reshape(s, spread, x->rank, shape);
+    return unchanged(s, lw_reshape(s, spread, x->rank, shape));
 }
 
 /* The source moves on by one wherever a run ends. */

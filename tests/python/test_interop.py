@@ -174,3 +174,44 @@ def test_dtypes():
     assert lw.float32 != lw.float64
     assert np.zeros(1, lw.int16).dtype == np.int16
     assert pickle.loads(pickle.dumps(lw.bfloat16)) is lw.bfloat16
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: lw.repeat(x[:1], 3),
+        lambda x: lw.pad(x, 0),
+        lambda x: lw.polyval(x[:1], np.zeros(3, x.dtype)),
+        lw.nan_to_num,
+        lambda x: lw.random.key(x[0, ...]),
+    ],
+)
+def test_a_later_write_does_not_show_in_a_result_that_needed_no_work(f):
+    x = np.array([1, 2], np.uint64)
+    result = f(x)
+    before = result.tolist()
+    x[:] = 9
+    assert result.tolist() == before
+
+
+def test_a_list_that_is_stored_goes_straight_to_the_arrays_dtype():
+    x = lw.zeros(2, dtype=lw.int64)
+    x[:] = [2**53 + 1, 1.0]
+    assert x.tolist() == [2**53 + 1, 1]
+    small = lw.zeros(2, dtype=lw.int8)
+    for store in [
+        lambda values: small.__setitem__(..., values),
+        small.at[:].add,
+        lambda values: lw.pad(small, 1, constant_values=values),
+    ]:
+        with pytest.raises(ValueError, match="300 does not fit in int8"):
+            store([300, 1])
+
+
+def test_membership_is_exact_between_signed_and_unsigned():
+    unsigned = np.array([2**60, 2**60 + 1, 2**64 - 1], np.uint64)
+    signed = np.array([2**60 + 1, -1, 2**60 + 2])
+    assert lw.isin(unsigned, signed).tolist() == [False, True, False]
+    assert lw.isin(signed, unsigned).tolist() == [True, False, False]
+    assert 3 in lw.arange(6).reshape(2, 3)
+    assert 6 not in lw.arange(6)

@@ -132,3 +132,33 @@ def test_the_instruction_set_can_be_forced():
     assert run_python(show) == _core.available_isas()[0]
     assert run_python(show, LANEWISE_ISA="scalar") == "scalar"
     assert 'ValueError: LANEWISE_ISA: "mmx" is not' in run_python("lw.ones(3)", LANEWISE_ISA="mmx")
+
+
+def test_threads_that_assign_to_one_array_lose_nothing():
+    x = lw.zeros((16, 300_000))
+
+    def write(row):
+        x[row] = row
+        for _ in range(5):
+            x[row] += 1
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, range(16)))
+    assert x[:, 0].tolist() == x[:, -1].tolist() == list(range(5, 21))
+
+
+def test_a_view_never_sees_another_threads_write():
+    x = lw.zeros(2_000_000)
+
+    def add_many(x):
+        for _ in range(100):
+            x += 1
+
+    with ThreadPoolExecutor(1) as pool:
+        writer = pool.submit(add_many, x)
+        views = []
+        while not writer.done() and len(views) < 8:
+            view = np.asarray(x[:])
+            views.append((view, view[0], view[-1]))
+    assert all(first == last == view[-1] for view, first, last in views)
+    assert float(x[-1]) == 100

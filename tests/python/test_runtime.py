@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import lanewise as lw
@@ -148,17 +150,19 @@ def test_threads_that_assign_to_one_array_lose_nothing():
 
 
 def test_a_view_never_sees_another_threads_write():
-    x = lw.zeros(2_000_000)
+    x, enough = lw.zeros(2_000_000), threading.Event()
 
-    def add_many(x):
-        for _ in range(100):
+    def keep_adding(x):
+        while not enough.is_set():
             x += 1
 
     with ThreadPoolExecutor(1) as pool:
-        writer = pool.submit(add_many, x)
+        pool.submit(keep_adding, x)
         views = []
-        while not writer.done() and len(views) < 8:
+        for _ in range(8):
+            time.sleep(0.01)
             view = np.asarray(x[:])
             views.append((view, view[0], view[-1]))
+        enough.set()
     assert all(first == last == view[-1] for view, first, last in views)
-    assert float(x[-1]) == 100
+    assert float(x[-1]) > 0

@@ -66,7 +66,8 @@ static dual_list primitive_rule(lw_scope *s, dual_list operands, void *context) 
     if (varies && !p->jvp) scope_fail(s, LW_ERROR_TYPE, "%s has no derivative", p->name);
     if (!varies || !(p->flags & JVP_GIVES_RESULTS))
         apply_into(s, p, c.attributes, c.operand_count, c.operands, c.results);
-    if (varies && scope_ok(s)) p->jvp(s, &c, operands.tangents.items, results.tangents.items);
+    if (varies && p->jvp && scope_ok(s))
+        p->jvp(s, &c, operands.tangents.items, results.tangents.items);
     return results;
 }
 

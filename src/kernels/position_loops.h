@@ -12,7 +12,7 @@ static void step_offsets(int64_t *offsets, const int64_t *starts, const int64_t 
         int64_t start = starts[i];
         uint64_t index = (uint64_t)(indices[i] + (size & (indices[i] >> 63)));
         int64_t offset = (int64_t)((uint64_t)start + index * (uint64_t)stride);
-        offsets[i] = (index < (uint64_t)size) & (start != NO_OFFSET) ? offset : NO_OFFSET;
+        offsets[i] = ((index < (uint64_t)size) & (start != NO_OFFSET)) ? offset : NO_OFFSET;
     }
 }
 

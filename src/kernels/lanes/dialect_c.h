@@ -16,17 +16,16 @@
 
 #define RARELY(condition) __builtin_expect(condition, 0)
 
+/* Clang does not define FP_FAST_FMA, and width 1 must round as the vectors beside it do. */
+#if defined(__FMA__) || defined(__aarch64__) || defined(FP_FAST_FMA)
+#    define SCALAR_FMA_IS_FAST
+#endif
+
 #ifdef TYPE_FLOAT32
 #    define REAL_FUNCTION(name) name##f
-#    ifdef FP_FAST_FMAF
-#        define SCALAR_FMA_IS_FAST
-#    endif
 typedef uint32_t real_bits;
 #else
 #    define REAL_FUNCTION(name) name
-#    ifdef FP_FAST_FMA
-#        define SCALAR_FMA_IS_FAST
-#    endif
 typedef uint64_t real_bits;
 #endif
 

@@ -102,13 +102,12 @@ lw_array *as_predicate(lw_scope *s, const char *transform, lw_array *x) {
 }
 
 bool *batched_operands(lw_scope *s, const node *n, lw_array *const *operands, lw_dim *size) {
-    bool *batched = scope_allocate(s, n->operand_count, sizeof *batched), any = false;
+    bool *batched = scope_allocate(s, n->operand_count, sizeof *batched);
     for (int i = 0; batched && i < n->operand_count; i++) {
         batched[i] = is_batched(operands[i], n->operands[i]);
         if (batched[i]) *size = operands[i]->shape[0];
-        any |= batched[i];
     }
-    return any ? batched : NULL;
+    return batched;
 }
 
 typedef struct {

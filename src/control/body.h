@@ -66,7 +66,7 @@ void spread_tangents(lw_scope *s, graph *body, const bool *inputs, bool *outputs
 void spread_cotangents(lw_scope *s, graph *body, const bool *linear, const bool *outputs,
                        bool *inputs);
 
-/* For batching rules: which operands are batched, or NULL if none is. It also finds the size. */
+/* For batching rules: which operands are batched, or NULL on error. It also finds the size. */
 bool *batched_operands(lw_scope *s, const node *n, lw_array *const *operands, lw_dim *size);
 
 /* Applies a routine for one item along whatever axes the operands have before their cores. */

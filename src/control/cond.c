@@ -102,10 +102,11 @@ static bool *spread(lw_scope *s, const cond_attributes *cond, const bool *operan
 static void cond_batch(lw_scope *s, const node *n, lw_array **operands, lw_array **results) {
     lw_dim size;
     const bool *batched = batched_operands(s, n, operands, &size);
+    if (!batched) return;
     bool has_batch_axes = false;
     for (int i = 0; i < n->operand_count; i++)
         has_batch_axes |= n->operands[i]->rank > cond_core_rank(n->attributes, i);
-    if (!batched || batched[0] || has_batch_axes) {
+    if (batched[0] || has_batch_axes) {
         batch_by_broadcasting(s, n, operands, results);
         return;
     }

@@ -2,7 +2,6 @@
  * and what the function closed over. The rule stays a function, and is called only when a
  * derivative is taken, since it usually calls its own function. */
 #include "control/body.h"
-#include "transforms/batching.h"
 
 typedef struct {
     graph *body;
@@ -53,10 +52,7 @@ static void custom_batch(lw_scope *s, const node *n, lw_array **operands, lw_arr
     int64_t count = custom->argument_count;
     lw_dim size;
     bool *batched = batched_operands(s, n, operands, &size);
-    if (!batched) {
-        batch_by_broadcasting(s, n, operands, results);
-        return;
-    }
+    if (!batched) return;
     lw_function *rule = function_derive(s, run_mapped_rule, -1, -1,
                                         (function_parts){{custom->rule}}, 1 + 2 * (size_t)count);
     if (!scope_ok(s)) return;

@@ -1,7 +1,6 @@
 #include "control/scan.h"
 
 #include "devices/cpu/cpu.h"
-#include "transforms/batching.h"
 
 extern const primitive scan_primitive;
 
@@ -94,10 +93,7 @@ static void scan_batch(lw_scope *s, const node *n, lw_array **operands, lw_array
     int count = (int)scan->state_count;
     lw_dim size;
     bool *marks = batched_operands(s, n, operands, &size);
-    if (!marks) {
-        batch_by_broadcasting(s, n, operands, results);
-        return;
-    }
+    if (!marks) return;
     const bool *outputs = spread_through_loop(s, scan->body, count, marks, graph_spread);
     for (int i = 0; i < n->operand_count; i++)
         if (marks[i] && is_sequence(scan, i)) operands[i] = move_axis(s, operands[i], 0, 1);

@@ -2,7 +2,6 @@
  * them all. The test is false wherever the predicate is, so an item never loops in a branch that it
  * did not take. */
 #include "control/loop.h"
-#include "transforms/batching.h"
 
 typedef struct {
     graph *test, *body;
@@ -72,10 +71,7 @@ static void while_batch(lw_scope *s, const node *n, lw_array **operands, lw_arra
     int count = state_count_of(loop);
     lw_dim size;
     bool *marks = batched_operands(s, n, operands, &size), items_differ = false;
-    if (!marks) {
-        batch_by_broadcasting(s, n, operands, results);
-        return;
-    }
+    if (!marks) return;
     spread_through_loop(s, loop->body, count, marks, graph_spread);
     graph_spread(s, loop->test, marks, &items_differ);
     for (int i = 0; i < count; i++) marks[1 + i] |= items_differ;

@@ -27,7 +27,10 @@ void batch_by_broadcasting(lw_scope *s, const node *n, lw_array **operands, lw_a
 static void batch_node(lw_scope *s, const node *n, lw_array **operands, lw_array **results,
                        void *unused) {
     (void)unused;
-    (n->primitive->batch ? n->primitive->batch : batch_by_broadcasting)(s, n, operands, results);
+    bool uses_own_rule = false;
+    for (int i = 0; n->primitive->batch && i < n->operand_count; i++)
+        uses_own_rule |= is_batched(operands[i], n->operands[i]);
+    (uses_own_rule ? n->primitive->batch : batch_by_broadcasting)(s, n, operands, results);
 }
 
 void run_batched(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs) {

@@ -8,7 +8,8 @@ project(lanewise VERSION ${version} LANGUAGES C
 option(LANEWISE_PYTHON "Build the Python extension" OFF)
 option(LANEWISE_TESTS "Build the C tests and examples" OFF)
 option(LANEWISE_WERROR "Treat warnings as errors" OFF)
-option(LANEWISE_WIDE_VECTORS "On x86-64, also build the AVX2 and AVX-512 kernels" ON)
+set(LANEWISE_ISAS sse2 avx2 avx512 neon CACHE STRING
+    "The instruction sets to build kernels for, where the target has them, besides width 1")
 set(LANEWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -16,6 +16,8 @@ LAYERS = [
     "ops",
     "transforms",
     "control",
+    "linalg",
+    "compile",
 ]
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 

@@ -1,5 +1,5 @@
 # Each file of src/kernels is compiled many times: once per instruction set, and per dtype where it
-# has one. A build is a generated file that defines three macros and includes the text. The names of
+# has one. A build is a generated file that defines a few macros and includes the text. The names of
 # the tables are the ones that src/devices/cpu/isa.c expects.
 
 set(flags_avx2 -mavx2 -mfma)
@@ -9,18 +9,32 @@ set(flags_avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vecto
 # Loops and packing have one baseline build, which serves width 1, SSE2 and NEON alike.
 set(lane_isas scalar)
 set(loop_isas baseline)
+set(possible_isas "")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  list(APPEND lane_isas sse2)
-  if(LANEWISE_WIDE_VECTORS)
-    list(APPEND lane_isas avx2 avx512 scalar_fused)
-    list(APPEND loop_isas avx2 avx512)
-    target_compile_definitions(lanewise_settings INTERFACE HAS_WIDE_VECTORS)
-  endif()
+  set(possible_isas sse2 avx2 avx512)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
-  list(APPEND lane_isas neon)
+  set(possible_isas neon)
 endif()
+foreach(isa IN LISTS possible_isas)
+  if(isa IN_LIST LANEWISE_ISAS)
+    string(TOUPPER HAS_${isa} switch)
+    set_property(SOURCE src/devices/cpu/isa.c APPEND PROPERTY COMPILE_DEFINITIONS ${switch})
+    list(APPEND lane_isas ${isa})
+    if(isa MATCHES avx)
+      list(APPEND lane_isas scalar_fused)
+      list(APPEND loop_isas ${isa})
+    endif()
+  endif()
+endforeach()
+list(REMOVE_DUPLICATES lane_isas)
 
-set(lane_dtypes float32 float64)
+set(kernel_list ${PROJECT_SOURCE_DIR}/src/kernels/lane_problem.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_list})
+file(READ ${kernel_list} lane_texts)
+string(REGEX MATCHALL "X\\(LANE_[A-Z_]+, [a-z_]+" lane_texts "${lane_texts}")
+list(TRANSFORM lane_texts REPLACE ".* " "")
+
+set(lane_dtypes float32 float64 complex64 complex128)
 set(loop_dtypes bool8 int8 int16 int32 int64 uint8 uint16 uint32 uint64
                 float16 bfloat16 float32 float64 complex64 complex128)
 
@@ -30,21 +44,33 @@ function(kernel_switches result isa dtype)
   set(${result} ${switches} PARENT_SCOPE)
 endfunction()
 
-function(add_kernel_build text macro table isa dtype)
+# The arguments after the dtype are further definitions.
+function(add_kernel_build file macro name isa dtype)
   kernel_switches(switches ${isa} ${dtype})
+  list(APPEND switches "${macro} ${name}" ${ARGN})
   list(TRANSFORM switches REPLACE ".+" "#define \\0\n")
   list(JOIN switches "" switches)
-  set(source ${PROJECT_BINARY_DIR}/kernels/${table}.c)
-  file(CONFIGURE OUTPUT ${source}
-       CONTENT "${switches}#define ${macro} ${table}\n#include \"kernels/${text}\"\n")
+  set(source ${PROJECT_BINARY_DIR}/kernels/${name}.c)
+  file(CONFIGURE OUTPUT ${source} CONTENT "${switches}#include \"kernels/${file}\"\n")
   # Link-time optimisation could move these instructions into code that runs on any processor.
-  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${flags_${isa}};-fno-lto")
+  set(flags ${flags_${isa}} -fno-lto)
+  if(macro STREQUAL LANE_KERNEL)
+    # A lane is a vector already, and at width 1 the loops are too short to gain.
+    list(APPEND flags -fno-tree-vectorize)
+  endif()
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${flags}")
   set(kernel_sources ${kernel_sources} ${source} PARENT_SCOPE)
 endfunction()
 
 foreach(isa IN LISTS lane_isas)
   foreach(dtype IN LISTS lane_dtypes)
-    add_kernel_build(lane_table.c LANE_TABLE lanes_${isa}_${dtype} ${isa} ${dtype})
+    set(table lanes_${isa}_${dtype})
+    add_kernel_build(lane_table.c LANE_TABLE ${table} ${isa} ${dtype})
+    foreach(text IN LISTS lane_texts)
+      add_kernel_build(lane_kernel.c LANE_KERNEL ${table}_${text} ${isa} ${dtype} "KERNEL ${text}"
+                       "KERNEL_SCRATCH_SIZE ${text}_scratch_size"
+                       "KERNEL_TEXT \"kernels/linalg/${text}.h\"")
+    endforeach()
   endforeach()
 endforeach()
 

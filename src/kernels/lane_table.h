@@ -7,8 +7,6 @@
 
 #include "kernels/lane_problem.h"
 
-enum { LANE_MAX_ARGUMENTS = 6 };
-
 /* One group of `width` items. Element e of item i is the real number at index e * pitch + i of its
  * argument. Arguments and scratch are aligned to the width of a vector, and pitch is a multiple of
  * `width`. No argument, and no scratch, has 2^31 elements or more to an item. */
@@ -30,7 +28,7 @@ typedef struct {
 
 typedef struct {
     int width; /* a power of two, at most 64 */
-    lane_kernel kernels[LANE_KERNEL_COUNT];
+    const lane_kernel *kernels[LANE_KERNEL_COUNT];
 } lane_table;
 
 #endif

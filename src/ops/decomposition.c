@@ -60,6 +60,7 @@ lane_problem lane_problem_for(lw_scope *s, const call *c, const slot *matrix) {
 void decomposition_lower(lw_scope *s, const call *c, region *r) {
     const decomposition_attributes *given = c->attributes;
     lane_problem problem = lane_problem_for(s, c, r->inputs[0]);
+    problem.with_vectors = r->output_count > 2;
     problem.triangle = (int)given->triangle;
     problem.full_matrices = given->full_matrices != 0;
     problem.balance = given->balance != 0;

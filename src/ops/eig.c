@@ -41,7 +41,7 @@ static void eig_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
 }
 
 const primitive eig_primitive = {DECOMPOSITION("eig", LANE_EIG, 2, eig_shape, eig_jvp)};
-const primitive eigvals_primitive = {DECOMPOSITION("eigvals", LANE_EIGVALS, 1, eig_shape, eig_jvp)};
+const primitive eigvals_primitive = {DECOMPOSITION("eigvals", LANE_EIG, 1, eig_shape, eig_jvp)};
 
 lw_eig_result lw_eig(lw_scope *s, lw_array *a, const lw_linalg_options *options) {
     lw_array *factors[2];

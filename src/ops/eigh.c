@@ -41,7 +41,7 @@ static void eigh_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
 
 const primitive eigh_primitive = {DECOMPOSITION("eigh", LANE_EIGH, 2, eigh_shape, eigh_jvp)};
 const primitive eigvalsh_primitive = {
-    DECOMPOSITION("eigvalsh", LANE_EIGVALSH, 1, eigh_shape, eigh_jvp)};
+    DECOMPOSITION("eigvalsh", LANE_EIGH, 1, eigh_shape, eigh_jvp)};
 
 lw_eig_result lw_eigh(lw_scope *s, lw_array *a, const lw_linalg_options *options) {
     lw_array *factors[2];

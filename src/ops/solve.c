@@ -7,7 +7,7 @@
 static void solve_shape(lw_scope *s, call *c) {
     const lw_dim *a = core_shape(c, 0), *b = core_shape(c, 1);
     lw_dtype dtype = c->operands[0]->dtype;
-    if (!require_dtypes(s, c, 0, KIND_FLOAT)) return;
+    if (!require_dtypes(s, c, 0, KINDS_INEXACT)) return;
     if (dtype_computed(dtype) != dtype)
         scope_fail(s, LW_ERROR_TYPE, "solve: cannot work in %s", lw_dtype_name(dtype));
     if (!require(s, "solve", a[0], DIM_EQUAL, a[1]) || !require(s, "solve", a[0], DIM_EQUAL, b[0]))
@@ -61,24 +61,7 @@ const primitive solve_primitive = {
     .transpose = solve_transpose,
 };
 
-static lw_array *join(lw_scope *s, lw_array *first, lw_array *second, int axis) {
-    return lw_concat(s, 2, (lw_array *[]){first, second}, axis);
-}
-
-/* [Re a, -Im a; Im a, Re a] [Re x; Im x] = [Re b; Im b], which has the condition number of a. */
-static solution solve_real_form(lw_scope *s, lw_array *a, lw_array *b) {
-    lw_array *re = lw_real(s, a), *im = lw_imag(s, a);
-    lw_array *form = join(s, join(s, re, lw_negative(s, im), -1), join(s, im, re, -1), -2);
-    solution parts = solve_system(s, form, join(s, lw_real(s, b), lw_imag(s, b), -2));
-    if (!scope_ok(s)) return parts;
-    lw_dim n = b->shape[b->rank - 2];
-    re = slice_axis(s, parts.x, parts.x->rank - 2, 0, n, 1);
-    im = slice_axis(s, parts.x, parts.x->rank - 2, n, n, 1);
-    return (solution){parts.status, lw_add(s, re, lw_multiply(s, im, lw_complex(s, 0, 1)))};
-}
-
 solution solve_system(lw_scope *s, lw_array *a, lw_array *b) {
-    if (dtype_is(a->dtype, KIND_COMPLEX)) return solve_real_form(s, a, b);
     lw_array *results[2];
     apply_into(s, &solve_primitive, NULL, 2, (lw_array *[]){a, b}, results);
     return (solution){results[0], results[1]};

@@ -98,7 +98,7 @@ static void svd_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
 }
 
 const primitive svd_primitive = {DECOMPOSITION("svd", LANE_SVD, 3, svd_shape, svd_jvp)};
-const primitive svdvals_primitive = {DECOMPOSITION("svdvals", LANE_SVDVALS, 1, svd_shape, svd_jvp)};
+const primitive svdvals_primitive = {DECOMPOSITION("svdvals", LANE_SVD, 1, svd_shape, svd_jvp)};
 
 lw_svd_result lw_svd(lw_scope *s, lw_array *a, bool full_matrices,
                      const lw_linalg_options *options) {

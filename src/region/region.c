@@ -1,7 +1,6 @@
 #include "region/region.h"
 
 #include "base/checked.h"
-#include "kernels/lane_table.h"
 
 static slot placeholder;
 
@@ -76,28 +75,40 @@ void region_map(lw_scope *s, region *r, scalar_op op, int count, slot *const *in
     if (result != output) region_convert(s, r, result, output);
 }
 
+/* Appends the real slots that stand for `whole`, and returns the place past them. */
+static slot **add_parts(lw_scope *s, region *r, lw_dtype real, slot *whole, slot **parts) {
+    *parts++ = whole->dtype == real ? whole : region_slot_like(s, r, real, whole);
+    if (dtype_is(whole->dtype, KIND_COMPLEX)) *parts++ = region_slot_like(s, r, real, whole);
+    return parts;
+}
+
 void region_lanes(lw_scope *s, region *r, lane_kernel_id kernel, lane_problem problem,
                   int input_count, slot *const *inputs, int output_count, slot *const *outputs) {
-    lw_dtype real = inputs[0]->dtype;
-    slot *parts[LANE_MAX_ARGUMENTS] = {0};
-    int first_part[LANE_MAX_ARGUMENTS], part_count = 0;
-    for (int i = 0; i < output_count; i++) {
-        slot *output = outputs[i];
-        first_part[i] = part_count;
-        parts[part_count++] = output->dtype == real ? output : region_slot_like(s, r, real, output);
-        if (dtype_is(output->dtype, KIND_COMPLEX))
-            parts[part_count++] = region_slot_like(s, r, real, output);
+    lw_dtype real = dtype_real_part(inputs[0]->dtype);
+    slot *parts[LANE_MAX_ARGUMENTS], **end = parts;
+    for (int i = 0; i < input_count; i++) {
+        slot **own = end;
+        end = add_parts(s, r, real, inputs[i], own);
+        if (end - own == 2) {
+            region_map(s, r, OP_REAL, 1, &inputs[i], own[0]);
+            region_map(s, r, OP_IMAG, 1, &inputs[i], own[1]);
+        } else if (own[0] != inputs[i]) {
+            region_convert(s, r, inputs[i], own[0]);
+        }
     }
+    slot **results = end;
+    for (int i = 0; i < output_count; i++) end = add_parts(s, r, real, outputs[i], end);
     region_step model = {.kind = STEP_LANES,
                          .kernel = kernel,
+                         .element = inputs[0]->dtype,
                          .problem = arena_copy(s, &r->memory, &problem, 1, sizeof problem),
-                         .input_count = input_count,
-                         .output_count = part_count};
-    region_add(s, r, model, inputs, parts);
-    for (int i = 0; i < output_count; i++) {
+                         .input_count = (int)(results - parts),
+                         .output_count = (int)(end - results)};
+    region_add(s, r, model, parts, results);
+    for (int i = 0; i < output_count; i++, results++) {
         if (dtype_is(outputs[i]->dtype, KIND_COMPLEX))
-            region_map(s, r, OP_MAKE_COMPLEX, 2, &parts[first_part[i]], outputs[i]);
-        else if (outputs[i]->dtype != real)
-            region_convert(s, r, parts[first_part[i]], outputs[i]);
+            region_map(s, r, OP_MAKE_COMPLEX, 2, results++, outputs[i]);
+        else if (outputs[i] != *results)
+            region_convert(s, r, *results, outputs[i]);
     }
 }

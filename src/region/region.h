@@ -23,7 +23,7 @@ typedef struct slot {
 typedef enum {
     STEP_MAP,     /* `op`, on each element */
     STEP_CONVERT, /* to the output's dtype, which may be the input's */
-    STEP_LANES,   /* a lane kernel, in the dtype of its first input */
+    STEP_LANES,   /* a lane kernel, on real slots */
     /* Whole-array steps, each of which is alone in its region. */
     STEP_PRODUCT, /* of two matrices */
     STEP_REDUCE,  /* all of the core to a scalar, by `op`, in the output's dtype */
@@ -46,6 +46,7 @@ typedef struct region_step {
     step_kind kind;
     scalar_op op;
     lane_kernel_id kernel;
+    lw_dtype element; /* of the kernel's matrices, which may be complex */
     const lane_problem *problem;
     int input_count, output_count;
     slot **slots; /* the inputs, then the outputs */
@@ -78,7 +79,8 @@ void region_whole(lw_scope *s, region *r, step_kind kind, scalar_op op);
 void region_convert(lw_scope *s, region *r, slot *input, slot *output);
 /* Computes half precision in float32. */
 void region_map(lw_scope *s, region *r, scalar_op op, int count, slot *const *inputs, slot *output);
-/* Lane kernels write only real numbers: this builds complex and integer outputs from those. */
+/* The kernel works in the dtype of the first input. Lane kernels read and write only real numbers:
+ * this converts complex and integer slots to those and back. */
 void region_lanes(lw_scope *s, region *r, lane_kernel_id kernel, lane_problem problem,
                   int input_count, slot *const *inputs, int output_count, slot *const *outputs);
 

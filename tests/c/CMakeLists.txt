@@ -29,7 +29,7 @@ file(CONFIGURE OUTPUT manual.c CONTENT "${CMAKE_MATCH_1}" @ONLY)
 add_example(example_in_the_manual ${CMAKE_CURRENT_BINARY_DIR}/manual.c)
 
 foreach(isa IN LISTS lane_isas)
-  foreach(dtype IN LISTS lane_dtypes)
+  foreach(dtype float32 float64)
     set(name lane_vocabulary_${isa}_${dtype})
     kernel_switches(switches ${isa} ${dtype})
     add_executable(${name} lane_vocabulary.c)

@@ -36,7 +36,7 @@ static int run_until(int last_poll, lane_kernel_id id, lane_problem problem,
     lane_group group = {
         .pitch = 1, .scratch = e.now.scratch, .should_stop = stop_at_last_poll, .context = &e};
     for (int i = 0; i < LANE_MAX_ARGUMENTS; i++) group.arguments[i] = e.now.arguments[i];
-    const lane_kernel *kernel = &scalar_isa.lanes[LW_FLOAT64]->kernels[id];
+    const lane_kernel *kernel = scalar_isa.lanes[LW_FLOAT64]->kernels[id];
     if (!CHECK(kernel->scratch_size(&problem) <= SCRATCH_SIZE)) return 0;
     kernel->run(&problem, &group);
     if (e.polls < last_poll) return e.polls;
@@ -48,14 +48,19 @@ static int run_until(int last_poll, lane_kernel_id id, lane_problem problem,
     return e.polls;
 }
 
-static void check_stops(lane_kernel_id id, int m, int n) {
+static void check_stops(lane_kernel_id id, int m, int n, bool with_vectors) {
     static kernel_memory start;
     for (int i = 0; i < LANE_MAX_ARGUMENTS; i++)
         for (int j = 0; j < ARGUMENT_SIZE; j++)
             start.arguments[i][j] = (double)random_between(-1000, 1000);
     for (int j = 0; j < SCRATCH_SIZE; j++) start.scratch[j] = (double)random_between(1, 1000);
 
-    lane_problem problem = {.m = m, .n = n, .depth = n, .full_matrices = true, .balance = true};
+    lane_problem problem = {.m = m,
+                            .n = n,
+                            .depth = n,
+                            .with_vectors = with_vectors,
+                            .full_matrices = true,
+                            .balance = true};
     int polls = run_until(INT32_MAX, id, problem, &start);
     CHECK(polls > 0);
     /* The short stages are at both ends, and those between ask many times each. */
@@ -65,13 +70,15 @@ static void check_stops(lane_kernel_id id, int m, int n) {
 
 static void every_kernel_stops_at_once(lw_scope *s) {
     (void)s;
-    for (lane_kernel_id id = 0; id < LANE_KERNEL_COUNT; id++) check_stops(id, LONG_SIDE, LONG_SIDE);
+    for (lane_kernel_id id = 0; id < LANE_KERNEL_COUNT; id++)
+        for (int with_vectors = 0; with_vectors < 2; with_vectors++)
+            check_stops(id, LONG_SIDE, LONG_SIDE, with_vectors);
 }
 
 static void a_full_basis_is_left_unfinished(lw_scope *s) {
     (void)s;
-    check_stops(LANE_SVD, LONG_SIDE, 3);
-    check_stops(LANE_SVD, 3, LONG_SIDE);
+    check_stops(LANE_SVD, LONG_SIDE, 3, true);
+    check_stops(LANE_SVD, 3, LONG_SIDE, true);
 }
 
 const test tests[] = {TEST(every_kernel_stops_at_once), TEST(a_full_basis_is_left_unfinished), {0}};

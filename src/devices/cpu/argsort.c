@@ -198,8 +198,12 @@ static void sort_long_lists(lw_scope *s, sorting list, int64_t item_count) {
 void run_argsort(lw_scope *s, const cpu_job *job) {
     const lw_array *x = cpu_row_major(s, job->inputs[0]);
     int64_t length = job->region->inputs[0]->rows;
-    sorting list = {job->isa->loops[x->dtype],        job->isa->loops[LW_INT64], x->data,
-                    job->steps->op == OP_MAXIMUM,     dtype_size(x->dtype),      length,
+    sorting list = {job->isa->loops[x->dtype],
+                    job->isa->loops[LW_INT64],
+                    x->data,
+                    job->region->steps->op == OP_MAXIMUM,
+                    dtype_size(x->dtype),
+                    length,
                     (uint64_t *)job->outputs[0]->data};
     if (length >= LONG_LIST)
         sort_long_lists(s, list, job->item_count);

@@ -17,15 +17,9 @@ void cpu_run(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *co
     if (!scope_ok(s)) return;
     arena memory;
     arena_init(&memory);
-    cpu_job job = {isa,
-                   r,
-                   r->steps,
-                   inputs,
-                   outputs,
-                   outputs[0]->rank - r->outputs[0]->rank,
-                   outputs[0]->shape,
-                   1,
-                   &memory};
+    cpu_job job = {
+        isa, r,      inputs, outputs, outputs[0]->rank - r->outputs[0]->rank, outputs[0]->shape,
+        1,   &memory};
     for (int i = 0; i < job.batch_rank; i++) job.item_count *= job.batch_shape[i];
 
     switch (r->steps->kind) {

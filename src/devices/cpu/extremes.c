@@ -27,7 +27,7 @@ static void narrow_range(const void *context, int64_t begin, int64_t end, worker
 
 void narrow_to_extremes(lw_scope *s, const cpu_job *job, port *source) {
     const loop_table *loops = job->isa->loops[job->outputs[0]->dtype];
-    scalar_op op = job->steps->op;
+    scalar_op op = job->region->steps->op;
     int size = source->size;
     if (!loops->extreme || (op != OP_MAXIMUM && op != OP_MINIMUM) || source->rows < WORTH_A_CALL ||
         source->core.rank != 1 || source->core.axes[0].stride != size)

@@ -8,7 +8,9 @@
 #include "base/scope.h"
 
 /* The build names each table after its kind, its instruction set and its dtype. */
-#define LANE_DTYPES(X, prefix) X(prefix, FLOAT32, float32) X(prefix, FLOAT64, float64)
+#define LANE_DTYPES(X, prefix)                                                                     \
+    X(prefix, FLOAT32, float32)                                                                    \
+    X(prefix, FLOAT64, float64) X(prefix, COMPLEX64, complex64) X(prefix, COMPLEX128, complex128)
 #define ALL_DTYPES(X, prefix)                                                                      \
     X(prefix, BOOL, bool8)                                                                         \
     X(prefix, INT8, int8)                                                                          \
@@ -21,8 +23,6 @@
     X(prefix, UINT64, uint64)                                                                      \
     X(prefix, FLOAT16, float16)                                                                    \
     X(prefix, BFLOAT16, bfloat16)                                                                  \
-    X(prefix, COMPLEX64, complex64)                                                                \
-    X(prefix, COMPLEX128, complex128)                                                              \
     LANE_DTYPES(X, prefix)
 
 #define DECLARE_LANES(isa, DTYPE, dtype) extern const lane_table lanes_##isa##_##dtype;
@@ -43,41 +43,53 @@ static bool always(void) { return true; }
 DECLARE_TABLES(scalar, baseline);
 const instruction_set scalar_isa = {"scalar", always, TABLES(scalar, scalar, baseline), 0};
 
-#if defined(__x86_64__)
+#ifdef HAS_SSE2
 DECLARE_TABLES(sse2, baseline);
 static const instruction_set sse2_isa = {"sse2", always, TABLES(sse2, scalar, baseline), 'b'};
-#elif defined(__aarch64__)
+#endif
+
+#ifdef HAS_NEON
 DECLARE_TABLES(neon, baseline);
 static const instruction_set neon_isa = {"neon", always, TABLES(neon, scalar, baseline), 0};
 #endif
 
-#ifdef HAS_WIDE_VECTORS
-/* These also ask whether the operating system saves the wide registers. */
+#if defined(HAS_AVX2) || defined(HAS_AVX512)
+LANE_DTYPES(DECLARE_LANES, scalar_fused)
+
+/* This also asks whether the operating system saves the wide registers. */
 static bool has_avx2(void) {
     __builtin_cpu_init();
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
+#endif
 
+#ifdef HAS_AVX2
+DECLARE_TABLES(avx2, avx2);
+static const instruction_set avx2_isa = {"avx2", has_avx2, TABLES(avx2, scalar_fused, avx2), 'd'};
+#endif
+
+#ifdef HAS_AVX512
 static bool has_avx512(void) {
     return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
 }
 
-LANE_DTYPES(DECLARE_LANES, scalar_fused)
-DECLARE_TABLES(avx2, avx2);
 DECLARE_TABLES(avx512, avx512);
-static const instruction_set avx2_isa = {"avx2", has_avx2, TABLES(avx2, scalar_fused, avx2), 'd'};
 static const instruction_set avx512_isa = {"avx512", has_avx512,
                                            TABLES(avx512, scalar_fused, avx512), 'e'};
 #endif
 
 static const instruction_set *const built[] = {
-#ifdef HAS_WIDE_VECTORS
-    &avx512_isa, &avx2_isa,
+#ifdef HAS_AVX512
+    &avx512_isa,
 #endif
-#if defined(__x86_64__)
+#ifdef HAS_AVX2
+    &avx2_isa,
+#endif
+#ifdef HAS_SSE2
     &sse2_isa,
-#elif defined(__aarch64__)
+#endif
+#ifdef HAS_NEON
     &neon_isa,
 #endif
     &scalar_isa};

@@ -11,6 +11,7 @@ enum {
     LARGEST_GROUP_BYTES = 1 << 20,
     LARGEST_DIRECT_BYTES = 32 << 10, /* of a matrix that is read many times */
     RUN_BYTES = 16 << 10,
+    LARGEST_COMPLEX_IN_LANES = 16,
     WORTH_PLANNING_BLOCKS = 1000 /* nanoseconds */
 };
 
@@ -37,13 +38,19 @@ static double lanes_nanoseconds(shapes p) {
 }
 
 static void multiply_in_lanes(lw_scope *s, shapes p) {
-    region_step lanes = *p.job->steps;
-    lanes.kind = STEP_LANES;
-    lanes.kernel = LANE_MATMUL;
-    lanes.problem = &(lane_problem){.m = (int)p.m, .n = (int)p.n, .depth = (int)p.depth};
+    const region *whole = p.job->region;
+    region r;
+    region_init(s, &r, 2, 1);
+    for (int i = 0; i < 3 && scope_ok(s); i++) {
+        const slot *model = whole->steps->slots[i];
+        *(i < 2 ? &r.inputs[i] : r.outputs) = region_slot_like(s, &r, model->dtype, model);
+    }
+    lane_problem problem = {.m = (int)p.m, .n = (int)p.n, .depth = (int)p.depth};
+    if (scope_ok(s)) region_lanes(s, &r, LANE_MATMUL, problem, 2, r.inputs, 1, r.outputs);
     cpu_job tiled = *p.job;
-    tiled.steps = &lanes;
-    run_tiles(s, &tiled);
+    tiled.region = &r;
+    if (scope_ok(s)) run_tiles(s, &tiled);
+    region_destroy(&r);
 }
 
 /* Directly */
@@ -122,6 +129,14 @@ void run_product(lw_scope *s, const cpu_job *job) {
     shapes p = {job, a[0], b[1], a[1], size, (double)job->isa->pack->vector_bytes / size};
     if (p.depth == 0) {
         memset(result->data, 0, (size_t)(array_size(result) * size));
+        return;
+    }
+    /* Complex products round differently in lanes and in blocks, so the batch must have no say. */
+    if (dtype_is(result->dtype, KIND_COMPLEX)) {
+        if (larger(larger(p.m, p.n), p.depth) <= LARGEST_COMPLEX_IN_LANES)
+            multiply_in_lanes(s, p);
+        else
+            multiply_in_blocks(s, job, INFINITY);
         return;
     }
     double in_lanes = lanes_nanoseconds(p), direct_item = direct_item_nanoseconds(p);

@@ -1,4 +1,4 @@
-/* The three ways to multiply matrices. All add up a sum of at most PRODUCT_DEPTH terms in the same
+/* The three ways to multiply matrices. All add up a sum of at most PRODUCT_DEPTH reals in the same
  * order, and give the same NaN, so the choice among them does not change its bits. */
 #ifndef LANEWISE_DEVICES_CPU_PRODUCT_H
 #define LANEWISE_DEVICES_CPU_PRODUCT_H

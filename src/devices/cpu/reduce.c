@@ -245,7 +245,7 @@ static void fill_with_identity(lw_scope *s, scalar_op op, lw_array *output) {
 void run_reduce(lw_scope *s, const cpu_job *job) {
     const slot *input = job->region->inputs[0], *output = job->region->outputs[0];
     const loop_table *loops = job->isa->loops[output->dtype];
-    scalar_op op = job->steps->op;
+    scalar_op op = job->region->steps->op;
     if (input->rows == 0) {
         fill_with_identity(s, op, job->outputs[0]);
         return;

@@ -9,7 +9,6 @@
 typedef struct {
     const instruction_set *isa;
     const region *region;
-    const region_step *steps; /* the region's, or what the device has put in their place */
     lw_array *const *inputs;
     lw_array *const *outputs;
     int batch_rank;

@@ -57,10 +57,10 @@ void run_scan(lw_scope *s, const cpu_job *job) {
     lw_array *result = job->outputs[0];
     const slot *core = job->region->outputs[0];
     const loop_table *loops = job->isa->loops[result->dtype];
-    bool has_factors = job->steps->kind == STEP_RECURRENCE;
-    scanning work = {.loop = has_factors                ? loops->recurrence
-                             : job->steps->op == OP_ADD ? loops->running_sum
-                                                        : loops->running_product,
+    bool has_factors = job->region->steps->kind == STEP_RECURRENCE;
+    scanning work = {.loop = has_factors                        ? loops->recurrence
+                             : job->region->steps->op == OP_ADD ? loops->running_sum
+                                                                : loops->running_product,
                      .result = result->data,
                      .x = laid_out_as(s, job->inputs[has_factors], result, result),
                      .size = dtype_size(result->dtype),

@@ -160,5 +160,5 @@ void run_scatter(lw_scope *s, const cpu_job *job) {
                                   .list_rank = job->region->inputs[2]->rank,
                                   .index_count = job->region->input_count - 2,
                                   .indices = job->inputs + 2,
-                                  .adds = job->steps->kind == STEP_SCATTER_ADD});
+                                  .adds = job->region->steps->kind == STEP_SCATTER_ADD});
 }

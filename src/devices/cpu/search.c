@@ -49,7 +49,7 @@ void run_find(lw_scope *s, const cpu_job *job) {
     int64_t length = job->region->inputs[0]->rows;
     finding f = {.loops = job->isa->loops[x->dtype],
                  .x = x->data,
-                 .reversed = job->steps->op == OP_MINIMUM,
+                 .reversed = job->region->steps->op == OP_MINIMUM,
                  .size = dtype_size(x->dtype),
                  .length = length,
                  .block_count = divide_up(length, BLOCK_LENGTH),
@@ -106,7 +106,7 @@ void run_search(lw_scope *s, const cpu_job *job) {
         {.sorted = sorted->data,
          .length = sorted->shape[sorted->rank - 1],
          .stride = sorted->strides[sorted->rank - 1],
-         .passes_equals = job->steps->op == OP_LESS_EQUAL,
+         .passes_equals = job->region->steps->op == OP_LESS_EQUAL,
          .positions = (int64_t *)job->outputs[0]->data}};
     parallel_run(s, &(parallel_loop){.count = job->item_count,
                                      .unit_nanoseconds = 15,

@@ -141,7 +141,7 @@ void run_sort(lw_scope *s, const cpu_job *job) {
                     .key_loops = job->isa->loops[key_dtype],
                     .x = x->data,
                     .result = job->outputs[0]->data,
-                    .descending = job->steps->op == OP_MAXIMUM,
+                    .descending = job->region->steps->op == OP_MAXIMUM,
                     .size = dtype_size(x->dtype),
                     .key_size = dtype_size(key_dtype),
                     .length = length};

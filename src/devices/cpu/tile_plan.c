@@ -27,7 +27,7 @@ static int64_t largest_side(const lane_problem *problem) { return larger(problem
  * own, or several large ones. And its matrices must share the cache. Width 1 gives the same bits.
  */
 static const lane_table *choose_lanes(const cpu_job *job, const region_step *lanes) {
-    lw_dtype dtype = lanes->slots[0]->dtype;
+    lw_dtype dtype = lanes->element;
     const lane_table *wide = job->isa->lanes[dtype];
     int64_t side = largest_side(lanes->problem), item_bytes = 0;
     for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
@@ -52,7 +52,7 @@ static int64_t plan_lanes(lw_scope *s, tile_plan *plan, planned_step *planned) {
     for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
         longest = larger(longest, lanes->slots[i]->rows);
     if (longest <= INT32_MAX)
-        scratch = (int64_t)table->kernels[lanes->kernel].scratch_size(lanes->problem);
+        scratch = (int64_t)table->kernels[lanes->kernel]->scratch_size(lanes->problem);
     if (larger(longest, scratch) > INT32_MAX)
         scope_fail(s, LW_ERROR_VALUE, "a matrix of %d by %d is too large for the lane kernels",
                    lanes->problem->m, lanes->problem->n);
@@ -79,11 +79,12 @@ static void plan_loop(tile_plan *plan, planned_step *planned) {
 }
 
 static int64_t plan_steps(lw_scope *s, tile_plan *plan) {
-    for (const region_step *each = plan->job.steps; each; each = each->next) plan->step_count++;
+    for (const region_step *each = plan->job.region->steps; each; each = each->next)
+        plan->step_count++;
     planned_step *planned = plan->steps =
         arena_allocate(s, plan->job.memory, plan->step_count, sizeof *planned);
     int64_t kernel_scratch = 0;
-    for (const region_step *each = plan->job.steps; each && scope_ok(s);
+    for (const region_step *each = plan->job.region->steps; each && scope_ok(s);
          each = each->next, planned++) {
         *planned = (planned_step){.step = each};
         if (each->kind == STEP_LANES)

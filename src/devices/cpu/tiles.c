@@ -16,7 +16,7 @@ static void run_lanes(const tile_plan *plan, const planned_step *planned, const 
     for (int64_t item = 0; item < state->pitch; item += planned->lanes->width) {
         for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
             group.arguments[i] = state->rows[lanes->slots[i]->number] + item * size;
-        planned->lanes->kernels[lanes->kernel].run(lanes->problem, &group);
+        planned->lanes->kernels[lanes->kernel]->run(lanes->problem, &group);
     }
 }
 

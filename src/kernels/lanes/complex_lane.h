@@ -1,5 +1,5 @@
-/* Complex numbers as split parts. Real matrices need them too, for their eigenvectors. Nothing here
- * guards against overflow or underflow: the kernels scale first. */
+/* Complex numbers as split parts. Real matrices need them too, for their eigenvectors. Unless it
+ * says so, nothing here guards against overflow or underflow: the kernels scale first. */
 #ifndef LANEWISE_KERNELS_LANES_COMPLEX_LANE_H
 #define LANEWISE_KERNELS_LANES_COMPLEX_LANE_H
 
@@ -15,6 +15,10 @@ static inline complex_lane complex_of(lane re, lane im) {
 }
 
 static inline complex_lane complex_conj(complex_lane a) { return complex_of(a.re, lane_neg(a.im)); }
+
+static inline complex_lane complex_add(complex_lane a, complex_lane b) {
+    return complex_of(lane_add(a.re, b.re), lane_add(a.im, b.im));
+}
 
 static inline complex_lane complex_sub(complex_lane a, complex_lane b) {
     return complex_of(lane_sub(a.re, b.re), lane_sub(a.im, b.im));
@@ -53,6 +57,42 @@ static inline complex_lane complex_reciprocal(complex_lane a) {
 
 static inline complex_lane complex_select(lane_mask m, complex_lane yes, complex_lane no) {
     return complex_of(lane_select(m, yes.re, no.re), lane_select(m, yes.im, no.im));
+}
+
+/* A power of two that brings the larger part of `a` near to 1, or as near as a normal number can.
+ */
+static inline lane complex_leveller(complex_lane a) {
+    return lane_reciprocal(lane_clamp(lane_binade(complex_size(a)), REAL_TINY, 1 / REAL_TINY));
+}
+
+/* |a| and a / b, safe at any scale. Dividing by a real number rounds as it does among reals. */
+static inline lane complex_abs(complex_lane a) {
+    lane level = complex_leveller(a);
+    return lane_div(lane_sqrt(complex_square(complex_scale(a, level))), level);
+}
+
+/* Smith's method: with r = b.im / b.re, it is (a.re + r a.im, a.im - r a.re) / (b.re + r b.im).
+ * Both are turned by a right angle first if |r| > 1, and halved if those sums might overflow. */
+static inline complex_lane complex_quotient(complex_lane a, complex_lane b) {
+    lane_mask steep = lane_less(lane_abs(b.re), lane_abs(b.im));
+    lane_mask huge = lane_less(lane_of(REAL_MAX / 2), lane_max(complex_size(a), complex_size(b)));
+    lane factor = lane_select(huge, lane_of(0.5f), lane_one());
+    a = complex_scale(complex_select(steep, complex_of(a.im, lane_neg(a.re)), a), factor);
+    b = complex_scale(complex_select(steep, complex_of(b.im, lane_neg(b.re)), b), factor);
+    lane ratio = lane_div(b.im, b.re), divisor = lane_fma(ratio, b.im, b.re);
+    return complex_of(lane_div(lane_fma(ratio, a.im, a.re), divisor),
+                      lane_div(lane_fnma(ratio, a.re, a.im), divisor));
+}
+
+typedef struct {
+    argument re, im;
+} complex_argument;
+
+static inline complex_argument next_complex_argument(argument_list *io) {
+    complex_argument result;
+    result.re = next_argument(io);
+    result.im = next_argument(io);
+    return result;
 }
 
 typedef struct {

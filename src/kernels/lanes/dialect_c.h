@@ -21,7 +21,7 @@
 #    define SCALAR_FMA_IS_FAST
 #endif
 
-#ifdef TYPE_FLOAT32
+#ifdef REAL_IS_FLOAT
 #    define REAL_FUNCTION(name) name##f
 typedef uint32_t real_bits;
 #else

@@ -19,7 +19,7 @@
 #define REAL_FUNCTION(name) name
 #define SCALAR_FMA_IS_FAST
 
-#ifdef TYPE_FLOAT32
+#ifdef REAL_IS_FLOAT
 typedef uint real_bits;
 #else
 #    pragma OPENCL EXTENSION cl_khr_fp64 : enable

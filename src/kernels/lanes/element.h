@@ -3,7 +3,11 @@
 #ifndef LANEWISE_KERNELS_LANES_ELEMENT_H
 #define LANEWISE_KERNELS_LANES_ELEMENT_H
 
-#include "kernels/lanes/element_real.h"
+#if defined(TYPE_COMPLEX64) || defined(TYPE_COMPLEX128)
+#    include "kernels/lanes/element_complex.h"
+#else
+#    include "kernels/lanes/element_real.h"
+#endif
 
 static inline element element_zero(void) { return element_of(lane_zero()); }
 static inline element element_one(void) { return element_of(lane_one()); }

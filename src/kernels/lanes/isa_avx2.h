@@ -8,7 +8,7 @@
 
 #define LANE_FMA_IS_FUSED 1
 
-#ifdef TYPE_FLOAT32
+#ifdef REAL_IS_FLOAT
 #    define NATIVE_WIDTH 8
 #    define AVX(name) _mm256_##name##_ps
 typedef __m256 native, native_mask;

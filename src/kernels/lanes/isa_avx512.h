@@ -8,7 +8,7 @@
 
 #define LANE_FMA_IS_FUSED 1
 
-#ifdef TYPE_FLOAT32
+#ifdef REAL_IS_FLOAT
 #    define NATIVE_WIDTH 16
 #    define AVX(name) _mm512_##name##_ps
 #    define COMPARE _mm512_cmp_ps_mask

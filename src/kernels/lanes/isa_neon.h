@@ -8,7 +8,7 @@
 
 #define LANE_FMA_IS_FUSED 1
 
-#ifdef TYPE_FLOAT32
+#ifdef REAL_IS_FLOAT
 #    define NATIVE_WIDTH 4
 #    define NEON(name) v##name##q_f32
 #    define BROADCAST vdupq_n_f32

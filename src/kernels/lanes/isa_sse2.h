@@ -8,7 +8,7 @@
 
 #define LANE_FMA_IS_FUSED 0
 
-#ifdef TYPE_FLOAT32
+#ifdef REAL_IS_FLOAT
 #    define NATIVE_WIDTH 4
 #    define SSE(name) _mm_##name##_ps
 typedef __m128 native, native_mask;

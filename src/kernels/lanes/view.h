@@ -3,6 +3,7 @@
 #ifndef LANEWISE_KERNELS_LANES_VIEW_H
 #define LANEWISE_KERNELS_LANES_VIEW_H
 
+#include "kernels/lane_problem.h"
 #include "kernels/lanes/lane.h"
 
 /* An input or an output, whose entry e starts at data[e * pitch]. */
@@ -13,6 +14,19 @@ typedef struct {
 
 static inline lane read_real(argument a, int e) { return lane_load(a.data + e * a.pitch); }
 static inline void write_real(argument a, int e, lane x) { lane_store(a.data + e * a.pitch, x); }
+
+/* The arguments of a kernel, which it takes in order. One that the problem lacks must not be used.
+ */
+typedef struct {
+    ARGUMENT_SPACE real *data[LANE_MAX_ARGUMENTS];
+    ptrdiff_t pitch;
+    int taken;
+} argument_list;
+
+static inline argument next_argument(argument_list *io) {
+    argument result = {io->data[io->taken++], io->pitch};
+    return result;
+}
 
 /* Strides count lanes. A complex entry is two adjacent lanes, the real part first. */
 typedef struct {

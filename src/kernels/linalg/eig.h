@@ -2,13 +2,20 @@
 #ifndef LANEWISE_KERNELS_LINALG_EIG_H
 #define LANEWISE_KERNELS_LINALG_EIG_H
 
-#include "kernels/linalg/balance.h"
-#include "kernels/linalg/francis.h"
-#include "kernels/linalg/hessenberg.h"
-#include "kernels/linalg/phase.h"
-#include "kernels/linalg/real_schur.h"
-#include "kernels/linalg/scaling.h"
-#include "kernels/linalg/transfer.h"
+#include "kernels/lanes/element.h"
+#if ELEMENT_PARTS == 2
+static inline size_t eig_scratch_size(lane_problem problem) { return (size_t)problem.n; }
+static inline void eig(lane_problem problem, argument_list *io, workspace *work) {
+    (void)problem, (void)io, (void)work;
+}
+#else
+#    include "kernels/linalg/balance.h"
+#    include "kernels/linalg/francis.h"
+#    include "kernels/linalg/hessenberg.h"
+#    include "kernels/linalg/phase.h"
+#    include "kernels/linalg/real_schur.h"
+#    include "kernels/linalg/scaling.h"
+#    include "kernels/linalg/transfer.h"
 
 /* Multiplies v by the balancing weights, and gives it unit length. Where its eigenvalue is real,
  * each of its parts is an eigenvector, and the larger one is kept. */
@@ -85,19 +92,18 @@ static inline void sort_eigenvalues(matrix keys, complex_matrix v, vector sorted
     sort_columns(keys, v.re, v.im, stop);
 }
 
-static inline size_t eig_scratch_size(lane_problem problem, bool with_vectors) {
-    int n = problem.n, vector_rows = with_vectors ? n : 0;
+static inline size_t eig_scratch_size(lane_problem problem) {
+    int n = problem.n, vector_rows = problem.with_vectors ? n : 0;
     return matrix_size(n, n) + 2 * matrix_size(vector_rows, n) + matrix_size(KEY_COUNT, n) +
            matrix_size(HYMAN_PARTS, n) + 2 * (size_t)n + 3 * (size_t)vector_rows;
 }
 
-typedef struct {
-    argument status, values_real, values_imag, vectors_real, vectors_imag;
-} eig_outputs;
-
-static inline void eig(lane_problem problem, bool with_vectors, argument input, eig_outputs out,
-                       workspace *work) {
-    int n = problem.n, vector_rows = with_vectors ? n : 0;
+static inline void eig(lane_problem problem, argument_list *io, workspace *work) {
+    argument input = next_argument(io);
+    argument status = next_argument(io);
+    complex_argument values = next_complex_argument(io);
+    complex_argument vectors = next_complex_argument(io);
+    int n = problem.n, vector_rows = problem.with_vectors ? n : 0;
     stop_signal *stop = &work->stop;
     matrix h = take_matrix(work, n, n, 1), z = take_matrix(work, vector_rows, n, 1);
     complex_matrix v = {block(h, 0, 0, vector_rows, n), take_matrix(work, vector_rows, n, 1)};
@@ -131,7 +137,7 @@ static inline void eig(lane_problem problem, bool with_vectors, argument input, 
     if (should_stop(stop)) return;
     solve_blocks(w, g, h);
 
-    if (with_vectors) {
+    if (problem.with_vectors) {
         /* Vector j needs no column past j, so the vectors replace the matrix from the right. */
         triangularize_blocks(v, g);
         for (int j = n - 1; j >= 0 && !should_stop(stop); j--) {
@@ -146,13 +152,14 @@ static inline void eig(lane_problem problem, bool with_vectors, argument input, 
     sort_eigenvalues(keys, v, spare, stop);
 
     lane seal =
-        report(out.status, scaled.finite, converged, STATUS_NO_CONVERGENCE, lane_of_int(STATUS_OK));
+        report(status, scaled.finite, converged, STATUS_NO_CONVERGENCE, lane_of_int(STATUS_OK));
     scale(w.re, balanced_unit);
     scale(w.im, balanced_unit);
-    store_values(out.values_real, w.re, scaled.unit, seal);
-    store_values(out.values_imag, w.im, scaled.unit, seal);
-    store_matrix(out.vectors_real, v.re, seal, stop);
-    store_matrix(out.vectors_imag, v.im, seal, stop);
+    store_values(values.re, w.re, scaled.unit, seal);
+    store_values(values.im, w.im, scaled.unit, seal);
+    store_matrix(vectors.re, v.re, seal, stop);
+    store_matrix(vectors.im, v.im, seal, stop);
 }
 
+#endif
 #endif

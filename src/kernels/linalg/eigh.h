@@ -35,13 +35,11 @@ static inline size_t eigh_scratch_size(lane_problem problem) {
     return (matrix_size(problem.n, problem.n) + n) * ELEMENT_PARTS + 2 * n;
 }
 
-typedef struct {
-    argument status, values;
-    element_argument vectors;
-} eigh_outputs;
-
-static inline void eigh(lane_problem problem, bool with_vectors, element_argument input,
-                        eigh_outputs out, workspace *work) {
+static inline void eigh(lane_problem problem, argument_list *io, workspace *work) {
+    element_argument input = next_element_argument(io);
+    argument statuses = next_argument(io);
+    argument values = next_argument(io);
+    element_argument vectors = next_element_argument(io);
     int n = problem.n;
     stop_signal *stop = &work->stop;
     matrix a = take_matrix(work, n, n, ELEMENT_PARTS);
@@ -57,16 +55,16 @@ static inline void eigh(lane_problem problem, bool with_vectors, element_argumen
         status_where(take_hermitian_part(a), STATUS_NOT_HERMITIAN, lane_of_int(STATUS_OK));
 
     tridiagonalize(a, d, e, spare, stop);
-    matrix v = with_vectors ? a : no_rows(a);
+    matrix v = problem.with_vectors ? a : no_rows(a);
     expand_subdiagonal_reflectors(v, a, stop);
     lane_mask converged = diagonalize_tridiagonal(problem, d, e, v, stop);
     sort_columns(as_row(d), parts_of(v), no_rows(v), stop);
 
-    lane seal = report(out.status, scaled.finite, converged, STATUS_NO_CONVERGENCE, status);
-    store_values(out.values, d, scaled.unit, seal);
-    if (!with_vectors) return;
+    lane seal = report(statuses, scaled.finite, converged, STATUS_NO_CONVERGENCE, status);
+    store_values(values, d, scaled.unit, seal);
+    if (!problem.with_vectors) return;
     for (int j = 0; j < n && !should_stop_at(j, stop); j++) fix_phase(split(column(v, j)));
-    store_matrix(out.vectors, v, seal, stop);
+    store_matrix(vectors, v, seal, stop);
 }
 
 #endif

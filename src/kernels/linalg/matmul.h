@@ -37,9 +37,18 @@ static inline void multiply_rows(product p, int top, int rows) {
     for (; left < p.n; left++) multiply_tile(p, top, left, rows, 1);
 }
 
-static inline void matmul(lane_problem problem, element_argument a, element_argument b,
-                          element_argument c, workspace *work) {
-    product p = {a, b, c, problem.depth, problem.n};
+static inline size_t matmul_scratch_size(lane_problem problem) {
+    (void)problem;
+    return 0;
+}
+
+static inline void matmul(lane_problem problem, argument_list *io, workspace *work) {
+    product p;
+    p.a = next_element_argument(io);
+    p.b = next_element_argument(io);
+    p.c = next_element_argument(io);
+    p.depth = problem.depth;
+    p.n = problem.n;
     int top = 0;
     for (; top + TILE_ROWS <= problem.m; top += TILE_ROWS) {
         if (should_stop(&work->stop)) return;

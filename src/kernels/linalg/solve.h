@@ -18,30 +18,28 @@ static inline size_t solve_scratch_size(lane_problem problem) {
     return elements * ELEMENT_PARTS + (size_t)problem.m;
 }
 
-typedef struct {
-    element_argument a, b;
-    argument status;
-    element_argument x;
-} solve_arguments;
-
-static inline void solve(lane_problem problem, solve_arguments io, workspace *work) {
+static inline void solve(lane_problem problem, argument_list *io, workspace *work) {
+    element_argument a = next_element_argument(io);
+    element_argument b = next_element_argument(io);
+    argument status = next_argument(io);
+    element_argument solution = next_element_argument(io);
     stop_signal *stop = &work->stop;
     matrix lu = take_matrix(work, problem.m, problem.m, ELEMENT_PARTS);
     matrix x = take_matrix(work, problem.m, problem.n, ELEMENT_PARTS);
     vector pivots = take_vector(work, problem.m, 1);
 
-    load_matrix(lu, io.a, stop);
-    load_matrix(x, io.b, stop);
+    load_matrix(lu, a, stop);
+    load_matrix(x, b, stop);
     lane_mask singular = factor_lu(lu, pivots, stop);
     substitute_lu(lu, pivots, x, stop);
     if (should_stop(stop)) return;
 
     /* An entry that is not finite stays so, and so this finds bad input and overflow alike. */
-    lane seal = report(io.status, is_all_finite(lu), mask_not(singular), STATUS_SINGULAR,
+    lane seal = report(status, is_all_finite(lu), mask_not(singular), STATUS_SINGULAR,
                        lane_of_int(STATUS_OK));
     for (int j = 0; j < x.columns; j++)
         for (int i = 0; i < x.rows; i++) set_entry(x, i, j, element_unify_nan(entry(x, i, j)));
-    store_matrix(io.x, x, seal, stop);
+    store_matrix(solution, x, seal, stop);
 }
 
 #endif

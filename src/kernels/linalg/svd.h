@@ -14,18 +14,19 @@ typedef struct {
     int long_side, short_side, basis;
 } svd_shape;
 
-static inline svd_shape svd_shape_of(lane_problem problem, bool with_vectors) {
+static inline svd_shape svd_shape_of(lane_problem problem) {
     svd_shape shape;
     shape.long_side = problem.m < problem.n ? problem.n : problem.m;
     shape.short_side = problem.m < problem.n ? problem.m : problem.n;
-    shape.basis = with_vectors && problem.full_matrices ? shape.long_side : shape.short_side;
+    shape.basis =
+        problem.with_vectors && problem.full_matrices ? shape.long_side : shape.short_side;
     return shape;
 }
 
-static inline size_t svd_scratch_size(lane_problem problem, bool with_vectors) {
-    svd_shape shape = svd_shape_of(problem, with_vectors);
+static inline size_t svd_scratch_size(lane_problem problem) {
+    svd_shape shape = svd_shape_of(problem);
     size_t elements = matrix_size(shape.long_side, shape.basis) +
-                      matrix_size(with_vectors ? shape.short_side : 0, shape.short_side);
+                      matrix_size(problem.with_vectors ? shape.short_side : 0, shape.short_side);
     return elements * ELEMENT_PARTS + 2 * (size_t)shape.short_side;
 }
 
@@ -33,6 +34,15 @@ typedef struct {
     argument status, values;
     element_argument u, vh;
 } svd_outputs;
+
+static inline svd_outputs next_svd_outputs(argument_list *io) {
+    svd_outputs out;
+    out.status = next_argument(io);
+    out.values = next_argument(io);
+    out.u = next_element_argument(io);
+    out.vh = next_element_argument(io);
+    return out;
+}
 
 /* Makes the values positive and descending, in the decomposition u diag(d) v^H. */
 static inline void order_singular_values(vector d, matrix u, matrix v, stop_signal *stop) {
@@ -56,14 +66,15 @@ static inline void store_singular_vectors(svd_outputs out, matrix u, matrix v, l
     store_matrix(out.vh, transposed(v), seal, stop);
 }
 
-static inline void svd(lane_problem problem, bool with_vectors, element_argument input,
-                       svd_outputs out, workspace *work) {
-    svd_shape shape = svd_shape_of(problem, with_vectors);
+static inline void svd(lane_problem problem, argument_list *io, workspace *work) {
+    element_argument input = next_element_argument(io);
+    svd_outputs out = next_svd_outputs(io);
+    svd_shape shape = svd_shape_of(problem);
     int n = shape.short_side;
     bool wide = problem.m < problem.n;
     stop_signal *stop = &work->stop;
     matrix u = take_matrix(work, shape.long_side, shape.basis, ELEMENT_PARTS);
-    matrix v = take_matrix(work, with_vectors ? n : 0, n, ELEMENT_PARTS);
+    matrix v = take_matrix(work, problem.with_vectors ? n : 0, n, ELEMENT_PARTS);
     vector d = take_vector(work, n, 1), e = take_vector(work, n, 1);
 
     matrix a = block(u, 0, 0, u.rows, n);
@@ -73,7 +84,7 @@ static inline void svd(lane_problem problem, bool with_vectors, element_argument
     scaling scaled = screen_and_scale(a, WORKING_SIZE);
 
     bidiagonalize(a, d, e, stop);
-    if (with_vectors) {
+    if (problem.with_vectors) {
         expand_subdiagonal_reflectors(v, transposed(a), stop);
         expand_reflectors(u, n, stop);
     } else {
@@ -86,7 +97,7 @@ static inline void svd(lane_problem problem, bool with_vectors, element_argument
     lane seal =
         report(out.status, scaled.finite, converged, STATUS_NO_CONVERGENCE, lane_of_int(STATUS_OK));
     store_values(out.values, d, scaled.unit, seal);
-    if (with_vectors) store_singular_vectors(out, wide ? v : u, wide ? u : v, seal, stop);
+    if (problem.with_vectors) store_singular_vectors(out, wide ? v : u, wide ? u : v, seal, stop);
 }
 
 #endif

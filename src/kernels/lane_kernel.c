@@ -1,0 +1,32 @@
+/* One lane kernel behind the interface of the CPU device. This file is compiled once for each text,
+ * element type and instruction set. KERNEL_TEXT names the text, which defines the functions KERNEL
+ * and KERNEL_SCRATCH_SIZE, and LANE_KERNEL is what the build exports. */
+#include "kernels/lane_table.h"
+#include "kernels/lanes/lane.h"
+
+/* With its whole text inlined, the entry point keeps lanes in registers and strides constant. Clang
+ * flattens only one level of calls, and has to be told about the others. A debug build keeps them
+ * all. */
+#ifndef NDEBUG
+#    define FLATTENED
+#    include KERNEL_TEXT
+#elif defined(__clang__)
+#    define FLATTENED
+#    pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
+#    include KERNEL_TEXT
+#    pragma clang attribute pop
+#else
+#    define FLATTENED __attribute__((flatten))
+#    include KERNEL_TEXT
+#endif
+
+static size_t scratch_size(const lane_problem *problem) { return KERNEL_SCRATCH_SIZE(*problem); }
+
+FLATTENED static void run(const lane_problem *problem, const lane_group *group) {
+    argument_list io = {.pitch = group->pitch};
+    for (int i = 0; i < LANE_MAX_ARGUMENTS; i++) io.data[i] = group->arguments[i];
+    workspace work = {group->scratch, {group->should_stop, group->context, false}};
+    KERNEL(*problem, &io, &work);
+}
+
+const lane_kernel LANE_KERNEL = {scratch_size, run};

@@ -17,12 +17,15 @@
 #include "function.h"
 #include "indexing.h"
 #include "linalg.h"
+#include "linear_systems.h"
 #include "manipulation.h"
+#include "matrix_functions.h"
 #include "random.h"
 #include "reductions.h"
 #include "runtime.h"
 #include "scope.h"
 #include "searching.h"
+#include "symbolic.h"
 #include "transforms.h"
 
 #endif

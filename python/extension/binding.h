@@ -113,6 +113,14 @@ array_list to_optional_arrays(lw_scope *s, PyObject *tuple);
 array_list to_specs(lw_scope *s, PyObject *tuple);
 PyObject *wrap_list(lw_scope *s, array_list arrays);
 
+/* linalg.c */
+
+/* From the three arguments (with_status, tol, max_sweeps). `status` stays NULL unless it is wanted.
+ */
+lw_linalg_options to_linalg_options(lw_scope *s, PyObject *const *args, lw_array **status);
+/* A tuple. `results` ends with the status, or with NULL in its place. */
+PyObject *wrap_results(lw_scope *s, int factor_count, lw_array *const *results);
+
 /* subscript.c */
 
 PyObject *array_subscript(PyObject *self, PyObject *index);
@@ -126,6 +134,7 @@ void release_exported_buffer(PyObject *self, Py_buffer *view);
 /* The module's functions, one table to a file. */
 extern PyMethodDef array_functions[], control_functions[], graph_functions[], dlpack_functions[],
     elementwise_functions[], extra_functions[], linalg_functions[], random_functions[],
-    searching_functions[], transform_functions[];
+    searching_functions[], system_functions[], matrix_functions[], lapack_functions[],
+    dim_functions[], jit_functions[], transform_functions[];
 
 #endif

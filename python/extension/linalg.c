@@ -2,16 +2,15 @@
  * and returns a tuple of its factors, then the status if that was asked for. */
 #include "binding.h"
 
-static lw_linalg_options to_options(lw_scope *s, PyObject *const *args, lw_array **status) {
+lw_linalg_options to_linalg_options(lw_scope *s, PyObject *const *args, lw_array **status) {
     *status = NULL;
     return (lw_linalg_options){.size = sizeof(lw_linalg_options),
-                               .status = to_flag(s, args[1]) ? status : NULL,
-                               .tolerance = to_real(s, args[2]),
-                               .max_sweeps = to_axis(s, args[3])};
+                               .status = to_flag(s, args[0]) ? status : NULL,
+                               .tolerance = to_real(s, args[1]),
+                               .max_sweeps = to_axis(s, args[2])};
 }
 
-/* `results` ends with the status, or with NULL in its place. */
-static PyObject *wrap_results(lw_scope *s, int factor_count, lw_array *const *results) {
+PyObject *wrap_results(lw_scope *s, int factor_count, lw_array *const *results) {
     return wrap_arrays(s, factor_count + (results[factor_count] != NULL), results);
 }
 
@@ -31,13 +30,13 @@ static PyObject *with_vectors(lw_scope *s, PyObject *a, const lw_linalg_options 
 }
 
 static lw_linalg_options symmetric_options(lw_scope *s, PyObject *const *args, lw_array **status) {
-    lw_linalg_options options = to_options(s, args, status);
+    lw_linalg_options options = to_linalg_options(s, args + 1, status);
     options.triangle = (lw_triangle)to_axis(s, args[4]);
     return options;
 }
 
 static lw_linalg_options general_options(lw_scope *s, PyObject *const *args, lw_array **status) {
-    lw_linalg_options options = to_options(s, args, status);
+    lw_linalg_options options = to_linalg_options(s, args + 1, status);
     options.skip_balancing = !to_flag(s, args[4]);
     return options;
 }
@@ -68,14 +67,14 @@ static PyObject *bind_eigvals(lw_scope *s, PyObject *const *args) {
 
 static PyObject *bind_svd(lw_scope *s, PyObject *const *args) {
     lw_array *status;
-    lw_linalg_options options = to_options(s, args, &status);
+    lw_linalg_options options = to_linalg_options(s, args + 1, &status);
     lw_svd_result r = lw_svd(s, to_array(s, args[0]), to_flag(s, args[4]), &options);
     return wrap_results(s, 3, (lw_array *[]){r.u, r.s, r.vh, status});
 }
 
 static PyObject *bind_svdvals(lw_scope *s, PyObject *const *args) {
     lw_array *status;
-    lw_linalg_options options = to_options(s, args, &status);
+    lw_linalg_options options = to_linalg_options(s, args + 1, &status);
     return values_alone(s, args[0], &options, lw_svdvals);
 }
 

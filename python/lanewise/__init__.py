@@ -7,11 +7,14 @@ from . import (
     _creation,
     _elementwise,
     _extras,
+    _jit,
     _manipulation,
     _methods,
+    _polynomials,
     _reductions,
     _searching,
     _standard,
+    _symbolic,
     _transforms,
     linalg,
     random,
@@ -40,10 +43,13 @@ from ._dtypes import (
 from ._elementwise import *
 from ._errors import Cancelled, LinAlgWarning
 from ._extras import *
+from ._jit import *
 from ._manipulation import *
+from ._polynomials import *
 from ._reductions import *
 from ._searching import *
 from ._standard import *
+from ._symbolic import *
 from ._transforms import *
 
 __version__ = _core.version
@@ -86,6 +92,9 @@ __all__ += _elementwise.__all__
 __all__ += _extras.__all__
 __all__ += _manipulation.__all__
 __all__ += _reductions.__all__
+__all__ += _jit.__all__
+__all__ += _polynomials.__all__
+__all__ += _symbolic.__all__
 __all__ += _searching.__all__
 __all__ += _standard.__all__
 __all__ += _transforms.__all__

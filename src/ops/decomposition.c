@@ -26,9 +26,8 @@ bool decomposition_begin(lw_scope *s, call *c) {
     const decomposition_attributes *given = c->attributes;
     const char *name = c->primitive->name;
     lw_dtype dtype = c->operands[0]->dtype;
-    if (dtype != LW_FLOAT32 && dtype != LW_FLOAT64)
-        scope_fail(s, LW_ERROR_TYPE, "%s: dtype %s is not supported; the matrices must be real",
-                   name, lw_dtype_name(dtype));
+    if (!dtype_is(dtype, KINDS_INEXACT) || dtype_computed(dtype) != dtype)
+        scope_fail(s, LW_ERROR_TYPE, "%s: cannot work in %s", name, lw_dtype_name(dtype));
     if (!(given->tolerance >= 0 && given->tolerance < 1))
         scope_fail(s, LW_ERROR_VALUE, "%s: the tolerance must be at least 0 and below 1, not %g",
                    name, given->tolerance);

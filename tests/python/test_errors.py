@@ -126,7 +126,6 @@ CASES = [
     ("lw.linalg.svd(x, tol=-1)", ValueError, "tolerance must be at least 0 and below 1, not -1"),
     ("lw.linalg.svd(x, max_sweeps=0)", ValueError, "max_sweeps must be at least 1"),
     ("lw.linalg.eigh(x @ x.T, UPLO='X')", ValueError, "UPLO must be 'L', 'U' or None"),
-    ("lw.linalg.svdvals(x * 1j)", TypeError, "svdvals: dtype complex128"),
     (
         "lw.vmap(lw.add)(x, x.T)",
         ValueError,

@@ -5,6 +5,7 @@
 #include "kernels/lanes/element.h"
 #if ELEMENT_PARTS == 2
 static inline size_t eig_scratch_size(lane_problem problem) { return (size_t)problem.n; }
+/* a[n][n] -> status, complex w[n]; with vectors, complex v[n][n] */
 static inline void eig(lane_problem problem, argument_list *io, workspace *work) {
     (void)problem, (void)io, (void)work;
 }
@@ -98,6 +99,7 @@ static inline size_t eig_scratch_size(lane_problem problem) {
            matrix_size(HYMAN_PARTS, n) + 2 * (size_t)n + 3 * (size_t)vector_rows;
 }
 
+/* a[n][n] -> status, complex w[n]; with vectors, complex v[n][n] */
 static inline void eig(lane_problem problem, argument_list *io, workspace *work) {
     argument input = next_argument(io);
     argument status = next_argument(io);

@@ -35,6 +35,7 @@ static inline size_t eigh_scratch_size(lane_problem problem) {
     return (matrix_size(problem.n, problem.n) + n) * ELEMENT_PARTS + 2 * n;
 }
 
+/* a[n][n] -> status, real w[n]; with vectors, v[n][n] */
 static inline void eigh(lane_problem problem, argument_list *io, workspace *work) {
     element_argument input = next_element_argument(io);
     argument statuses = next_argument(io);

@@ -20,4 +20,11 @@ static inline void reduce_to_hessenberg(matrix a, matrix q, vector spare, stop_s
     }
 }
 
+static inline size_t hessenberg_scratch_size(lane_problem problem) {
+    return (size_t)problem.n;
+} /* PLACEHOLDER */
+static inline void hessenberg(lane_problem problem, argument_list *io, workspace *work) {
+    (void)problem, (void)io, (void)work;
+}
+
 #endif

@@ -69,4 +69,11 @@ static inline void substitute_lu(matrix lu, vector pivots, matrix b, stop_signal
     }
 }
 
+static inline size_t lu_scratch_size(lane_problem problem) {
+    return (size_t)problem.n;
+} /* PLACEHOLDER */
+static inline void lu(lane_problem problem, argument_list *io, workspace *work) {
+    (void)problem, (void)io, (void)work;
+}
+
 #endif

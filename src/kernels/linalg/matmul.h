@@ -42,6 +42,7 @@ static inline size_t matmul_scratch_size(lane_problem problem) {
     return 0;
 }
 
+/* a[m][depth], b[depth][n] -> c[m][n] */
 static inline void matmul(lane_problem problem, argument_list *io, workspace *work) {
     product p;
     p.a = next_element_argument(io);

@@ -18,6 +18,7 @@ static inline size_t solve_scratch_size(lane_problem problem) {
     return elements * ELEMENT_PARTS + (size_t)problem.m;
 }
 
+/* a[m][m], b[m][n] -> status, x[m][n] */
 static inline void solve(lane_problem problem, argument_list *io, workspace *work) {
     element_argument a = next_element_argument(io);
     element_argument b = next_element_argument(io);

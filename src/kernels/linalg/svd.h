@@ -66,6 +66,7 @@ static inline void store_singular_vectors(svd_outputs out, matrix u, matrix v, l
     store_matrix(out.vh, transposed(v), seal, stop);
 }
 
+/* a[m][n] -> status, real s[k]; with vectors, u[m][k or m], vh[k or n][n] */
 static inline void svd(lane_problem problem, argument_list *io, workspace *work) {
     element_argument input = next_element_argument(io);
     svd_outputs out = next_svd_outputs(io);

@@ -1,0 +1,3 @@
+#include "binding.h"
+
+PyMethodDef dim_functions[] = {{0}};

@@ -1,0 +1,3 @@
+#include "binding.h"
+
+PyMethodDef jit_functions[] = {{0}};

@@ -1,0 +1,3 @@
+#include "binding.h"
+
+PyMethodDef lapack_functions[] = {{0}};

@@ -1,0 +1,3 @@
+#include "binding.h"
+
+PyMethodDef matrix_functions[] = {{0}};

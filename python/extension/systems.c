@@ -1,0 +1,3 @@
+#include "binding.h"
+
+PyMethodDef system_functions[] = {{0}};

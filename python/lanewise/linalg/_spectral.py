@@ -1,0 +1,124 @@
+"""Eigenvalues and singular values."""
+
+from typing import NamedTuple
+
+from .. import _core
+from .._core import Array
+from .._typing import ArrayLike
+from ._calling import Triangle, WithStatus, decompose, only, triangle_code
+
+__all__ = [
+    "EigResult",
+    "EighResult",
+    "SVDResult",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "svd",
+    "svdvals",
+]
+
+
+class EighResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class EigResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class SVDResult(NamedTuple):
+    U: Array
+    S: Array
+    Vh: Array
+
+
+def eigh(
+    x: ArrayLike,
+    /,
+    *,
+    UPLO: Triangle = None,
+    tol: float | None = None,
+    max_sweeps: int | None = None,
+    with_status: bool = False,
+) -> EighResult | WithStatus:
+    """The eigenvalues, ascending, and the eigenvectors, in columns, of symmetric matrices.
+
+    By default it reads the Hermitian part, and a matrix that is far from symmetric is
+    `NOT_HERMITIAN` but keeps its results. `UPLO="L"` or `"U"` reads that triangle alone.
+    """
+    return decompose(_core.eigh, EighResult, x, with_status, tol, max_sweeps, triangle_code(UPLO))
+
+
+def eigvalsh(
+    x: ArrayLike,
+    /,
+    *,
+    UPLO: Triangle = None,
+    tol: float | None = None,
+    max_sweeps: int | None = None,
+    with_status: bool = False,
+) -> Array | WithStatus:
+    """The eigenvalues of `eigh`, for less work."""
+    return decompose(_core.eigvalsh, only, x, with_status, tol, max_sweeps, triangle_code(UPLO))
+
+
+def eig(
+    x: ArrayLike,
+    /,
+    *,
+    balance: bool = True,
+    tol: float | None = None,
+    max_sweeps: int | None = None,
+    with_status: bool = False,
+) -> EigResult | WithStatus:
+    """The eigenvalues and the eigenvectors, in columns, of square matrices.
+
+    Results are complex, ascending by real part and then by imaginary part. Balancing saves the
+    eigenvalues of badly scaled matrices, but can enlarge the residuals of their eigenvectors.
+    """
+    return decompose(_core.eig, EigResult, x, with_status, tol, max_sweeps, balance)
+
+
+def eigvals(
+    x: ArrayLike,
+    /,
+    *,
+    balance: bool = True,
+    tol: float | None = None,
+    max_sweeps: int | None = None,
+    with_status: bool = False,
+) -> Array | WithStatus:
+    """The eigenvalues of `eig`, for less work."""
+    return decompose(_core.eigvals, only, x, with_status, tol, max_sweeps, balance)
+
+
+def svd(
+    x: ArrayLike,
+    /,
+    *,
+    full_matrices: bool = True,
+    tol: float | None = None,
+    max_sweeps: int | None = None,
+    with_status: bool = False,
+) -> SVDResult | WithStatus:
+    """`x = U @ diag(S) @ Vh`, with `S` descending.
+
+    With `full_matrices`, `U` and `Vh` are square. The sign rule holds for the rows of `Vh`.
+    """
+    return decompose(_core.svd, SVDResult, x, with_status, tol, max_sweeps, full_matrices)
+
+
+def svdvals(
+    x: ArrayLike,
+    /,
+    *,
+    tol: float | None = None,
+    max_sweeps: int | None = None,
+    with_status: bool = False,
+) -> Array | WithStatus:
+    """The singular values of `svd`, for less work."""
+    return decompose(_core.svdvals, only, x, with_status, tol, max_sweeps)

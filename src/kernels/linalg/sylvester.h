@@ -1,0 +1,13 @@
+#ifndef LANEWISE_KERNELS_LINALG_SYLVESTER_H
+#define LANEWISE_KERNELS_LINALG_SYLVESTER_H
+
+#include "kernels/lanes/element.h"
+
+static inline size_t sylvester_scratch_size(lane_problem problem) {
+    return (size_t)problem.n;
+} /* PLACEHOLDER */
+static inline void sylvester(lane_problem problem, argument_list *io, workspace *work) {
+    (void)problem, (void)io, (void)work;
+}
+
+#endif

@@ -8,6 +8,7 @@
 
 #include "array/array.h"
 #include "base/arena.h"
+#include "base/checked.h"
 #include "kernels/lane_problem.h"
 #include "kernels/scalar_op.h"
 
@@ -19,6 +20,10 @@ typedef struct slot {
     int number;   /* from 0, in order of creation */
     struct slot *next;
 } slot;
+
+static inline int64_t slot_bytes(const slot *value) {
+    return saturating_multiply(value->rows, dtype_size(value->dtype));
+}
 
 typedef enum {
     STEP_MAP,     /* `op`, on each element */

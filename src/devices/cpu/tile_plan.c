@@ -4,62 +4,30 @@
 #include "base/checked.h"
 #include "devices/cpu/traversal.h"
 #include "devices/cpu/vector_math.h"
-#include "lanewise/runtime.h"
 
 enum {
     TILE_BYTES = 16 << 10, /* half of a small first-level cache */
     LARGEST_TILE = 16384,
     LONGEST_TILE_NANOSECONDS = 8000, /* so that slow functions are shared among threads */
     LONG_ROW = 128,
-    BAND_BYTES = 2048,  /* that are read from each column */
-    THREADED_SIZE = 24, /* from here, one matrix is worth a thread */
-    LARGEST_GROUP_BYTES = 64 << 20,
-    SLOW_SIZE = 48
+    BAND_BYTES = 2048 /* that are read from each column */
 };
-
-static int64_t slot_bytes(const slot *value) {
-    return saturating_multiply(value->rows, dtype_size(value->dtype));
-}
-
-static int64_t largest_side(const lane_problem *problem) { return larger(problem->m, problem->n); }
-
-/* A group of lanes costs the same however few are in use: about as much as one small matrix on its
- * own, or several large ones. And its matrices must share the cache. Width 1 gives the same bits.
- */
-static const lane_table *choose_lanes(const cpu_job *job, const region_step *lanes) {
-    lw_dtype dtype = lanes->element;
-    const lane_table *wide = job->isa->lanes[dtype];
-    int64_t side = largest_side(lanes->problem), item_bytes = 0;
-    for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
-        item_bytes = saturating_add(item_bytes, slot_bytes(lanes->slots[i]));
-    int64_t worth_a_group = 2 + smaller(side / 12, wide->width / 4);
-    if (side >= THREADED_SIZE) worth_a_group *= lw_get_num_threads();
-    bool too_large = item_bytes > LARGEST_GROUP_BYTES / wide->width;
-    return job->item_count < worth_a_group || too_large ? job->isa->single_lanes[dtype] : wide;
-}
-
-static double group_nanoseconds(const region_step *lanes) {
-    double m = lanes->problem->m, n = lanes->problem->n;
-    if (lanes->kernel == LANE_MATMUL) return 0.3 * m * n * lanes->problem->depth;
-    return 300 + 6 * m * n * (double)largest_side(lanes->problem);
-}
 
 /* Returns the bytes of scratch that the kernel needs. */
 static int64_t plan_lanes(lw_scope *s, tile_plan *plan, planned_step *planned) {
     const region_step *lanes = planned->step;
-    const lane_table *table = planned->lanes = choose_lanes(&plan->job, lanes);
+    lane_choice chosen = planned->lanes = choose_lanes(s, &plan->job, lanes);
     int64_t longest = 0, scratch = 0;
     for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
         longest = larger(longest, lanes->slots[i]->rows);
-    if (longest <= INT32_MAX)
-        scratch = (int64_t)table->kernels[lanes->kernel]->scratch_size(lanes->problem);
+    if (longest <= INT32_MAX) scratch = (int64_t)chosen.kernel->scratch_size(lanes->problem);
     if (larger(longest, scratch) > INT32_MAX)
         scope_fail(s, LW_ERROR_VALUE, "a matrix of %d by %d is too large for the lane kernels",
                    lanes->problem->m, lanes->problem->n);
-    plan->group_size = larger(plan->group_size, table->width);
-    plan->item_nanoseconds += group_nanoseconds(lanes) / table->width;
-    plan->has_slow_kernel |= largest_side(lanes->problem) >= SLOW_SIZE;
-    return scope_ok(s) ? scratch * table->width * dtype_size(lanes->slots[0]->dtype) : 0;
+    plan->group_size = larger(plan->group_size, chosen.width);
+    plan->item_nanoseconds += chosen.item_nanoseconds;
+    plan->has_slow_kernel |= chosen.is_slow;
+    return scope_ok(s) ? scratch * chosen.width * dtype_size(lanes->slots[0]->dtype) : 0;
 }
 
 static void plan_loop(tile_plan *plan, planned_step *planned) {

@@ -2,13 +2,13 @@
 #ifndef LANEWISE_DEVICES_CPU_TILE_PLAN_H
 #define LANEWISE_DEVICES_CPU_TILE_PLAN_H
 
-#include "devices/cpu/run.h"
+#include "devices/cpu/lane_choice.h"
 
 typedef struct {
     const region_step *step;
     map_loop loop;           /* for a map or a conversion */
     vector_function vectors; /* preferred to the loop, where there is one */
-    const lane_table *lanes; /* for a lane kernel */
+    lane_choice lanes;       /* for a lane kernel */
 } planned_step;
 
 /* A band's pitch is a multiple of the step, which fills whole vectors. The width is no power of

@@ -13,10 +13,10 @@ static void run_lanes(const tile_plan *plan, const planned_step *planned, const 
                         .scratch = self->scratch + plan->kernel_offset,
                         .should_stop = plan->has_slow_kernel ? should_stop : NULL,
                         .context = self};
-    for (int64_t item = 0; item < state->pitch; item += planned->lanes->width) {
+    for (int64_t item = 0; item < state->pitch; item += planned->lanes.width) {
         for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
             group.arguments[i] = state->rows[lanes->slots[i]->number] + item * size;
-        planned->lanes->kernels[lanes->kernel]->run(lanes->problem, &group);
+        planned->lanes.kernel->run(lanes->problem, &group);
     }
 }
 
@@ -82,7 +82,7 @@ static void run_tile(const tile_plan *plan, window w, int64_t band_position, wor
     for (int i = 0; i < r->output_count; i++) place(plan, r->outputs[i], &outputs[i], w, self);
 
     for (int i = 0; i < plan->step_count; i++) {
-        if (plan->steps[i].lanes)
+        if (plan->steps[i].lanes.kernel)
             run_lanes(plan, &plan->steps[i], state, self);
         else
             run_loop(plan, &plan->steps[i], state);

@@ -1,0 +1,16 @@
+/* Which build of a lane kernel serves a step, and what it will cost. */
+#ifndef LANEWISE_DEVICES_CPU_LANE_CHOICE_H
+#define LANEWISE_DEVICES_CPU_LANE_CHOICE_H
+
+#include "devices/cpu/run.h"
+
+typedef struct {
+    const lane_kernel *kernel;
+    int width;
+    double item_nanoseconds;
+    bool is_slow; /* one group could take long enough to delay a cancellation */
+} lane_choice;
+
+lane_choice choose_lanes(lw_scope *s, const cpu_job *job, const region_step *lanes);
+
+#endif

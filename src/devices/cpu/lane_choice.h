@@ -4,11 +4,15 @@
 
 #include "devices/cpu/run.h"
 
+/* Up to this size, the batch has no say in any choice that could change a result's bits. */
+enum { LARGEST_INDEPENDENT_SIDE = 16 };
+
 typedef struct {
     const lane_kernel *kernel;
     int width;
     double item_nanoseconds;
-    bool is_slow; /* one group could take long enough to delay a cancellation */
+    bool is_slow;      /* one group could take long enough to delay a cancellation */
+    bool calls_lapack; /* then it must run within lapack_parallel_run */
 } lane_choice;
 
 lane_choice choose_lanes(lw_scope *s, const cpu_job *job, const region_step *lanes);

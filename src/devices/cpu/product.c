@@ -1,4 +1,5 @@
-/* Matrix products: tiny ones in lanes, small ones directly, and the rest in blocks. */
+/* Matrix products: tiny ones in lanes, small ones directly, large ones by BLAS, and the rest in
+ * blocks. */
 #include "devices/cpu/product.h"
 
 #include <math.h>
@@ -6,12 +7,12 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "devices/cpu/lane_choice.h"
 
 enum {
     LARGEST_GROUP_BYTES = 1 << 20,
     LARGEST_DIRECT_BYTES = 32 << 10, /* of a matrix that is read many times */
     RUN_BYTES = 16 << 10,
-    LARGEST_COMPLEX_IN_LANES = 16,
     WORTH_PLANNING_BLOCKS = 1000 /* nanoseconds */
 };
 
@@ -131,9 +132,11 @@ void run_product(lw_scope *s, const cpu_job *job) {
         memset(result->data, 0, (size_t)(array_size(result) * size));
         return;
     }
+    bool is_small = larger(larger(p.m, p.n), p.depth) <= LARGEST_INDEPENDENT_SIDE;
+    if (!is_small && multiply_by_blas(s, job)) return;
     /* Complex products round differently in lanes and in blocks, so the batch must have no say. */
     if (dtype_is(result->dtype, KIND_COMPLEX)) {
-        if (larger(larger(p.m, p.n), p.depth) <= LARGEST_COMPLEX_IN_LANES)
+        if (is_small)
             multiply_in_lanes(s, p);
         else
             multiply_in_blocks(s, job, INFINITY);

@@ -1,5 +1,5 @@
-/* The three ways to multiply matrices. All add up a sum of at most PRODUCT_DEPTH reals in the same
- * order, and give the same NaN, so the choice among them does not change its bits. */
+/* The ways to multiply matrices. Our own three add up a sum of at most PRODUCT_DEPTH reals in the
+ * same order, and give the same NaN, so the choice among them does not change its bits. */
 #ifndef LANEWISE_DEVICES_CPU_PRODUCT_H
 #define LANEWISE_DEVICES_CPU_PRODUCT_H
 
@@ -14,5 +14,8 @@ enum { PRODUCT_DEPTH = 256 };
 /* Cuts the product into blocks that fit in cache, and packs each. It serves every dtype, size and
  * layout. Returns false, having done nothing, if that would take longer than `nanoseconds`. */
 bool multiply_in_blocks(lw_scope *s, const cpu_job *job, double nanoseconds);
+
+/* Returns false, having done nothing, unless BLAS is faster and can read the operands in place. */
+bool multiply_by_blas(lw_scope *s, const cpu_job *job);
 
 #endif

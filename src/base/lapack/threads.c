@@ -1,0 +1,121 @@
+#include "base/lapack/threads.h"
+
+#include <pthread.h>
+
+#include "base/checked.h"
+#include "base/clock.h"
+#include "base/lapack/provider.h"
+#include "lanewise/runtime.h"
+
+enum {
+    MOST_CALLS = 64, /* at once: OpenBLAS has a fixed number of buffers */
+    WORTH_ITS_THREADS = 300 * MICROSECOND,
+    ITS_THREADS_SCALE_WELL = 20 * MILLISECOND
+};
+
+static struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    int calls, forks; /* under way */
+    int loops;        /* under way, from any of the user's threads */
+    int own_count;    /* the provider's thread count while we have lowered it, and else 0 */
+} state = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+/* Forks */
+
+static void before_fork(void) {
+    pthread_mutex_lock(&state.mutex);
+    state.forks++;
+    while (state.calls > 0) pthread_cond_wait(&state.changed, &state.mutex);
+}
+
+static void after_fork_in_parent(void) {
+    state.forks--;
+    pthread_cond_broadcast(&state.changed);
+    pthread_mutex_unlock(&state.mutex);
+}
+
+static void restore_count(void) {
+    if (state.own_count) lapack_current()->set_threads(state.own_count);
+    state.own_count = 0;
+}
+
+/* The threads whose loops were under way do not exist here. */
+static void after_fork_in_child(void) {
+    pthread_cond_init(&state.changed, NULL);
+    state.forks = state.loops = 0;
+    restore_count();
+    pthread_mutex_unlock(&state.mutex);
+}
+
+/* The provider is loaded by now, so ours is the first to run before a fork, and the last after. */
+static void register_fork_handlers(void) {
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+/* Calls */
+
+const lapack_routines *lapack_enter(lw_dtype dtype) {
+    const lapack_library *library = lapack_current();
+    int most_calls = library->set_threads ? MOST_CALLS : 1;
+    pthread_mutex_lock(&state.mutex);
+    while (state.forks > 0 || state.calls >= most_calls)
+        pthread_cond_wait(&state.changed, &state.mutex);
+    state.calls++;
+    pthread_mutex_unlock(&state.mutex);
+    return &library->routines[dtype - LW_FLOAT32];
+}
+
+void lapack_leave(void) {
+    pthread_mutex_lock(&state.mutex);
+    state.calls--;
+    pthread_cond_broadcast(&state.changed);
+    pthread_mutex_unlock(&state.mutex);
+}
+
+/* Loops. Where several overlap, the lowest count holds until the last one ends. */
+
+static void begin_loop(int most_threads) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_fork_handlers);
+    const lapack_library *library = lapack_current();
+    pthread_mutex_lock(&state.mutex);
+    state.loops++;
+    int count = library->set_threads ? library->get_threads() : 0;
+    if (count > most_threads) {
+        if (!state.own_count) state.own_count = count;
+        library->set_threads(most_threads);
+    }
+    pthread_mutex_unlock(&state.mutex);
+}
+
+static void end_loop(void) {
+    pthread_mutex_lock(&state.mutex);
+    if (state.loops > 0 && --state.loops == 0) restore_count();
+    pthread_mutex_unlock(&state.mutex);
+}
+
+static void run_in_turn(const void *context, int64_t begin, int64_t end, worker *self) {
+    (void)begin, (void)end;
+    const parallel_loop *loop = context;
+    for (int64_t unit = 0; unit < loop->count && !worker_should_stop(self); unit++) {
+        loop->run(loop->context, unit, unit + 1, self);
+        self->is_fresh = false;
+    }
+}
+
+static bool suits_its_threads(const parallel_loop *loop, int threads) {
+    if (!lapack_current()->set_threads) return true;
+    if (loop->count == 1) return loop->unit_nanoseconds >= WORTH_ITS_THREADS;
+    return loop->count <= threads / 4 && loop->unit_nanoseconds >= ITS_THREADS_SCALE_WELL;
+}
+
+void lapack_parallel_run(lw_scope *s, const parallel_loop *loop) {
+    int threads = lw_get_num_threads();
+    bool takes_turns = suits_its_threads(loop, threads);
+    parallel_loop as_one_unit = {1, (double)loop->count * loop->unit_nanoseconds,
+                                 loop->scratch_size, run_in_turn, loop};
+    begin_loop(takes_turns ? threads : 1);
+    parallel_run(s, takes_turns ? &as_one_unit : loop);
+    end_loop();
+}

@@ -42,17 +42,33 @@ typedef struct {
     lw_array *u, *s, *vh;
 } lw_svd_result;
 
+/* a = basis form basis^H, with a unitary basis. */
+typedef struct {
+    lw_array *form, *basis;
+} lw_similarity;
+
 /* The matrix product, in any dtype. A vector acts as a row on the left and a column on the right.
  */
 LW_API lw_array *lw_matmul(lw_scope *s, lw_array *a, lw_array *b);
 
-/* Symmetric matrices. Eigenvalues ascend. */
+/* Symmetric or Hermitian matrices. Eigenvalues ascend. */
 LW_API lw_eig_result lw_eigh(lw_scope *s, lw_array *a, const lw_linalg_options *options);
 LW_API lw_array *lw_eigvalsh(lw_scope *s, lw_array *a, const lw_linalg_options *options);
 
 /* Square matrices. Results are complex, ascending by real part and then by imaginary part. */
 LW_API lw_eig_result lw_eig(lw_scope *s, lw_array *a, const lw_linalg_options *options);
 LW_API lw_array *lw_eigvals(lw_scope *s, lw_array *a, const lw_linalg_options *options);
+
+/* The form is zero below its subdiagonal, which is real. The basis is NULL unless it is asked for.
+ * Its first vector is (1, 0, ..., 0), and the others have LAPACK's signs. */
+LW_API lw_similarity lw_hessenberg(lw_scope *s, lw_array *a, bool with_basis,
+                                   const lw_linalg_options *options);
+
+/* The form is upper triangular, with the eigenvalues in no particular order. For a real matrix it
+ * is real, unless `complex_form` is set, and each pair of conjugates m +- i sqrt(-b c) is a block
+ * [m, b; c, m] with |b| >= |c|. */
+LW_API lw_similarity lw_schur(lw_scope *s, lw_array *a, bool complex_form,
+                              const lw_linalg_options *options);
 
 /* a = u diag(s) vh, with s descending. With `full_matrices`, u and vh are square. The sign rule
  * holds for the right vectors. */

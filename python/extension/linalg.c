@@ -65,6 +65,21 @@ static PyObject *bind_eigvals(lw_scope *s, PyObject *const *args) {
     return values_alone(s, args[0], &options, lw_eigvals);
 }
 
+static PyObject *bind_hessenberg(lw_scope *s, PyObject *const *args) {
+    lw_array *status;
+    lw_linalg_options options = to_linalg_options(s, args + 1, &status);
+    lw_similarity r = lw_hessenberg(s, to_array(s, args[0]), to_flag(s, args[4]), &options);
+    return wrap_results(s, r.basis ? 2 : 1,
+                        (lw_array *[]){r.form, r.basis ? r.basis : status, status});
+}
+
+static PyObject *bind_schur(lw_scope *s, PyObject *const *args) {
+    lw_array *status;
+    lw_linalg_options options = to_linalg_options(s, args + 1, &status);
+    lw_similarity r = lw_schur(s, to_array(s, args[0]), to_flag(s, args[4]), &options);
+    return wrap_results(s, 2, (lw_array *[]){r.form, r.basis, status});
+}
+
 static PyObject *bind_svd(lw_scope *s, PyObject *const *args) {
     lw_array *status;
     lw_linalg_options options = to_linalg_options(s, args + 1, &status);
@@ -86,6 +101,8 @@ OBJECT_BINDING(eigh, 5)
 OBJECT_BINDING(eigvalsh, 5)
 OBJECT_BINDING(eig, 5)
 OBJECT_BINDING(eigvals, 5)
+OBJECT_BINDING(hessenberg, 5)
+OBJECT_BINDING(schur, 5)
 OBJECT_BINDING(svd, 5)
 OBJECT_BINDING(svdvals, 4)
 ARRAY_BINDING(matmul, 2)
@@ -95,6 +112,8 @@ PyMethodDef linalg_functions[] = {
     METHOD(eigvalsh, NULL),
     METHOD(eig, NULL),
     METHOD(eigvals, NULL),
+    METHOD(hessenberg, NULL),
+    METHOD(schur, NULL),
     METHOD(svd, NULL),
     METHOD(svdvals, NULL),
     METHOD(matmul, "matmul($module, x1, x2, /)\n--\n\nx1 @ x2, on the last two axes."),

@@ -29,6 +29,10 @@ lw_array *multiply_nonzero(lw_scope *s, lw_array *x, lw_array *y) {
     return binary(s, &multiply_nonzero_primitive, x, y);
 }
 
+lw_array *all_finite(lw_scope *s, lw_array *x) {
+    return lw_all(s, lw_isfinite(s, x), 2, (int[]){-2, -1}, false);
+}
+
 lw_array *cleared(lw_scope *s, lw_array *sound, int core_rank, lw_array *x) {
     return lw_where(s, insert_axes(s, sound, sound->rank, core_rank), x, lw_int(s, 0));
 }

@@ -12,6 +12,9 @@
 /* x y, but 0 where x is 0, whatever y is. */
 lw_array *multiply_nonzero(lw_scope *s, lw_array *x, lw_array *y);
 
+/* Whether each matrix has only finite entries. */
+lw_array *all_finite(lw_scope *s, lw_array *x);
+
 /* In these two, `sound` is a bool for each item, and the items have `core_rank` axes. */
 /* x, but 0 in the items that are not sound. */
 lw_array *cleared(lw_scope *s, lw_array *sound, int core_rank, lw_array *x);

@@ -22,12 +22,17 @@ const field decomposition_fields[] = {FIELD(decomposition_attributes, triangle, 
                                       FIELD(decomposition_attributes, tolerance, FIELD_REAL),
                                       {0}};
 
+static void require_lane_dtype(lw_scope *s, const call *c) {
+    lw_dtype dtype = c->operands[0]->dtype;
+    if (!dtype_is(dtype, KINDS_INEXACT) || dtype_computed(dtype) != dtype)
+        scope_fail(s, LW_ERROR_TYPE, "%s: cannot work in %s", c->primitive->name,
+                   lw_dtype_name(dtype));
+}
+
 bool decomposition_begin(lw_scope *s, call *c) {
     const decomposition_attributes *given = c->attributes;
     const char *name = c->primitive->name;
-    lw_dtype dtype = c->operands[0]->dtype;
-    if (!dtype_is(dtype, KINDS_INEXACT) || dtype_computed(dtype) != dtype)
-        scope_fail(s, LW_ERROR_TYPE, "%s: cannot work in %s", name, lw_dtype_name(dtype));
+    require_lane_dtype(s, c);
     if (!(given->tolerance >= 0 && given->tolerance < 1))
         scope_fail(s, LW_ERROR_VALUE, "%s: the tolerance must be at least 0 and below 1, not %g",
                    name, given->tolerance);
@@ -47,6 +52,26 @@ bool decomposition_begin_square(lw_scope *s, call *c, lw_dim *n) {
         scope_fail(s, LW_ERROR_VALUE, "%s: the last two axes must be square, but the shape is %s",
                    c->primitive->name, array_shape_phrase(c->operands[0]).chars);
     return decomposition_begin(s, c);
+}
+
+void similarity_shape(lw_scope *s, call *c) {
+    lw_dim n;
+    if (!decomposition_begin_square(s, c, &n)) return;
+    for (int i = 1; i < c->primitive->result_count; i++)
+        declare_result(s, c, i, c->operands[0]->dtype, 2, (lw_dim[]){n, n});
+}
+
+bool require_square_operands(lw_scope *s, const call *c, dtype_kinds kinds) {
+    const char *name = c->primitive->name;
+    if (!require_dtypes(s, c, 0, kinds)) return false;
+    require_lane_dtype(s, c);
+    for (int i = 0; i < c->operand_count; i++)
+        for (int axis = 0; axis < core_rank_of(c->primitive, c->attributes, i); axis++)
+            if (!require(s, name, core_shape(c, i)[axis], DIM_EQUAL, core_shape(c, 0)[0]))
+                scope_fail(s, LW_ERROR_VALUE, "%s: shapes %s and %s are not square and alike", name,
+                           array_shape_phrase(c->operands[0]).chars,
+                           array_shape_phrase(c->operands[i]).chars);
+    return scope_ok(s);
 }
 
 lane_problem lane_problem_for(lw_scope *s, const call *c, const slot *matrix) {

@@ -30,6 +30,12 @@ void decomposition_lower(lw_scope *s, const call *c, region *r);
 bool decomposition_begin(lw_scope *s, call *c);
 bool decomposition_begin_square(lw_scope *s, call *c, lw_dim *n);
 
+/* The shape rule of a member whose factors are like its operand. */
+void similarity_shape(lw_scope *s, call *c);
+/* For the helpers of derivative rules: whether the operands share one dtype that a lane kernel
+ * works in, and one size along every core axis. */
+bool require_square_operands(lw_scope *s, const call *c, dtype_kinds kinds);
+
 /* Begins a derivative rule, which needs the vectors even if the call does not. Applies `full`, the
  * member that has them, and takes the call's results from it: the values have the same bits.
  * Returns has_results. */

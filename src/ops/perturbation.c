@@ -78,3 +78,26 @@ lw_array *phase_drift(lw_scope *s, lw_array *v, lw_array *dv) {
     lw_array *angles = column_products(s, weights, lw_imag(s, dv));
     return lw_multiply(s, as_row(s, angles), lw_complex(s, 0, 1));
 }
+
+lw_array *in_basis(lw_scope *s, lw_array *x, lw_array *q) {
+    return lw_matmul(s, adjoint(s, q), lw_matmul(s, x, q));
+}
+
+lw_array *commutator(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_subtract(s, lw_matmul(s, x, y), lw_matmul(s, y, x));
+}
+
+lw_array *skew_from_lower(lw_scope *s, lw_array *x) { return lw_subtract(s, x, adjoint(s, x)); }
+
+lw_array *rounding_width(lw_scope *s, lw_array *t) {
+    if (!scope_ok(s)) return poison;
+    lw_array *maxima = lw_squeeze(s, column_maxima(s, lw_abs(s, t)), 1, down_columns);
+    return tie_width(s, maxima, size_value(s, t->shape[t->rank - 1], LW_FLOAT64));
+}
+
+void remove_drift(lw_scope *s, lw_array *t, lw_array *q, lw_array *drift, lw_array **dt,
+                  lw_array **dq) {
+    lw_array *differences = lw_subtract(s, drift, lw_matrix_transpose(s, drift));
+    *dt = lw_subtract(s, *dt, lw_multiply(s, t, differences));
+    *dq = lw_subtract(s, *dq, lw_multiply(s, q, drift));
+}

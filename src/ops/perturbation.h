@@ -1,4 +1,4 @@
-/* The parts that the derivatives of eigh, eig and svd share. Vectors are columns, and values lie
+/* The parts that the derivatives of the decompositions share. Vectors are columns, and values lie
  * along the last axis. docs/spectral-derivatives.md has the formulas. */
 #ifndef LANEWISE_OPS_PERTURBATION_H
 #define LANEWISE_OPS_PERTURBATION_H
@@ -26,5 +26,18 @@ lw_array *reciprocal_gaps(lw_scope *s, lw_array *values, lw_array *width);
 /* For complex vectors that have the standard phase: the row of imaginary numbers z for which
  * dv - v z keeps it. */
 lw_array *phase_drift(lw_scope *s, lw_array *v, lw_array *dv);
+
+/* For a unitary similarity a = q t q^H, whose basis moves by dq = q spin. */
+
+/* q^H x q, and x y - y x. */
+lw_array *in_basis(lw_scope *s, lw_array *x, lw_array *q);
+lw_array *commutator(lw_scope *s, lw_array *x, lw_array *y);
+/* x - x^H. */
+lw_array *skew_from_lower(lw_scope *s, lw_array *x);
+/* 8 n eps max |t|, as a 1 x 1 matrix: an entry of t that is no larger may be a zero in disguise. */
+lw_array *rounding_width(lw_scope *s, lw_array *t);
+/* Takes q drift from dq, where the drift is a row of imaginary numbers, and makes dt follow. */
+void remove_drift(lw_scope *s, lw_array *t, lw_array *q, lw_array *drift, lw_array **dt,
+                  lw_array **dq);
 
 #endif

@@ -47,3 +47,14 @@ def svd(a, left, values, right):
     residual = wide - (u[..., :k] * s[..., None, :]) @ vh[..., :k, :]
     bases = np.maximum(_orthogonality(u, a.dtype), _orthogonality(vh.conj().mT, a.dtype))
     return np.maximum(_ratio(residual, _norm(wide), max(a.shape[-2:]), a.dtype), bases)
+
+
+def schur(a, form, basis):
+    wide, t, z = map(_widen, (a, form, basis))
+    residual = wide - z @ t @ z.conj().mT
+    return np.maximum(
+        _ratio(residual, _norm(wide), a.shape[-1], a.dtype), _orthogonality(z, a.dtype)
+    )
+
+
+hessenberg = schur

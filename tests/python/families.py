@@ -4,6 +4,8 @@ A family takes a generator, a size, and whether the result must be symmetric, an
 float64 matrix. Families that ignore the flag have their upper triangle mirrored.
 """
 
+from functools import partial
+
 import numpy as np
 
 
@@ -137,6 +139,14 @@ FAMILIES = (
 )  # fmt: skip
 
 
+def _complex_member(family, rng, n, symmetric):
+    """By chance a real one, one with other phases, or the two parts drawn on their own."""
+    a = family(rng, n, symmetric)
+    phases = np.exp(2j * np.pi * rng.random(n + 1))
+    turned = a * np.outer(phases[:n], phases[:n].conj()) * (1 if symmetric else phases[n])
+    return (a + 0j, turned, a + 1j * family(rng, n, symmetric))[rng.integers(3)]
+
+
 def mixed_batch(shape, dtype, *, each, symmetric=False, seed=0):
     """Returns a shuffled batch of matrices, and the name of the family of each.
 
@@ -144,13 +154,15 @@ def mixed_batch(shape, dtype, *, each, symmetric=False, seed=0):
     tiny / eps and near max * eps. A rectangular matrix is the corner of a square one.
     """
     rng = np.random.default_rng([seed, *shape])
-    members = np.array(
-        [family(rng, max(shape), symmetric) for family in FAMILIES for _ in range(each)]
-    )[:, : shape[0], : shape[1]]
+    is_complex = np.dtype(dtype).kind == "c"
+    draws = [partial(_complex_member, family) if is_complex else family for family in FAMILIES]
+    members = np.array([draw(rng, max(shape), symmetric) for draw in draws for _ in range(each)])
+    members = members[:, : shape[0], : shape[1]]
     if symmetric:
-        members = np.triu(members) + np.triu(members, 1).mT
+        upper = np.triu(members, 1)
+        members = upper + upper.conj().mT + members.real * np.eye(*shape)
     _, exponents = np.frexp(np.abs(members).max(axis=(1, 2), keepdims=True))
-    members = np.ldexp(members, -exponents)
+    members = members * np.ldexp(1.0, -exponents)
 
     info = np.finfo(dtype)
     scales = (1.0, float(info.tiny / info.eps), float(info.max * info.eps))

@@ -1,9 +1,11 @@
 """The decompositions are backward stable, keep their conventions, and report their failures."""
 
 import functools
+import itertools
 
 import numpy as np
 import pytest
+import scipy.linalg
 
 import backward_errors
 import lanewise as lw
@@ -15,11 +17,21 @@ pytestmark = pytest.mark.usefixtures("isa")
 SIZES = (1, 2, 3, 4, 5, 8, 13, 16, 32)
 RECTANGLES = ((1, 4), (5, 1), (2, 3), (3, 2), (4, 9), (16, 7), (40, 3))
 DECOMPOSITIONS = ("eigh", "eigvalsh", "svd", "svdvals", "eig", "eigvals")
+SIMILARITIES = ("hessenberg", "schur")
+
+
+@pytest.fixture(params=[np.float32, np.float64, np.complex64, np.complex128])
+def dtype(request):
+    return request.param
 
 
 @pytest.fixture(params=[np.float32, np.float64])
-def dtype(request):
+def real_dtype(request):
     return request.param
+
+
+def is_complex(dtype):
+    return np.dtype(dtype).kind == "c"
 
 
 def attempt(name, a, **options):
@@ -55,7 +67,8 @@ def second_difference_eigenvalues(n):
 
 @functools.cache
 def hard_matrices(shape, dtype, symmetric=False):
-    return mixed_batch(shape, dtype, each=8 if max(shape) <= 8 else 2, symmetric=symmetric)
+    each = 8 if max(shape) <= 8 else 2
+    return mixed_batch(shape, dtype, each=each // (1 + is_complex(dtype)), symmetric=symmetric)
 
 
 def assert_families_pass(ratios, names):
@@ -132,25 +145,86 @@ def test_eig_on_hard_families(n, balance, dtype):
     judged = names == "dense" if balance else slice(None)
     assert_families_pass(backward_errors.eig(a, w, v)[judged], names[judged])
     assert_eigenvalue_order(w)
-    assert_conjugate_pairs(w, v)
+    if not is_complex(dtype):
+        assert_conjugate_pairs(w, v)
     assert_unit_and_anchored(v)
     np.testing.assert_array_equal(decompose("eigvals", a, balance=balance), w)
+
+
+@pytest.mark.parametrize("n", SIZES[:-1])
+def test_hessenberg_on_hard_families(n, dtype):
+    a, names = hard_matrices((n, n), dtype)
+    h, q = decompose("hessenberg", a, calc_q=True)
+    assert_families_pass(backward_errors.hessenberg(a, h, q), names)
+    assert not np.tril(h, -2).any()
+    assert not np.tril(h, -1).imag.any()
+    assert (q[:, :, 0] == np.eye(n)[0]).all()
+    np.testing.assert_array_equal(decompose("hessenberg", a), h)
+
+
+def assert_schur_form(t):
+    assert not np.tril(t, -1 if is_complex(t.dtype) else -2).any()
+    diagonal, upper, lower = (np.linalg.diagonal(t, offset=k) for k in (0, 1, -1))
+    is_block = lower != 0
+    assert not (is_block[:, 1:] & is_block[:, :-1]).any()
+    assert (np.diff(diagonal)[is_block] == 0).all()
+    assert (np.sign(upper) == -np.sign(lower))[is_block].all()
+    assert (np.abs(upper) >= np.abs(lower)).all()
+
+
+@pytest.mark.parametrize("n", SIZES[:-1])
+def test_schur_on_hard_families(n, dtype):
+    a, names = hard_matrices((n, n), dtype)
+    t, z = decompose("schur", a)
+    assert t.dtype == z.dtype == dtype
+    assert_families_pass(backward_errors.schur(a, t, z), names)
+    assert_schur_form(t)
+    assert_unit_and_anchored(z)
+
+
+def test_complex_schur_form_of_a_real_matrix(real_dtype):
+    a = np.array([[1, -2], [2, 1]], real_dtype)
+    t, z = decompose("schur", a, output="complex")
+    assert t.dtype == z.dtype == np.promote_types(real_dtype, np.complex64)
+    assert_exact(np.sort(np.diag(t).imag), [-2, 2])
+    assert backward_errors.schur(a, t, z) < 20
+    with pytest.raises(ValueError, match="output must be 'real' or 'complex', not 'r'"):
+        lw.linalg.schur(a, "r")
+
+
+def test_hessenberg_has_the_signs_of_scipy(rng, dtype):
+    real, imag = rng.standard_normal((2, 4, 5, 5))
+    for one in (real + 1j * imag if is_complex(dtype) else real).astype(dtype):
+        expected = scipy.linalg.hessenberg(one, calc_q=True)
+        for got, theirs in zip(decompose("hessenberg", one, calc_q=True), expected, strict=True):
+            np.testing.assert_allclose(got, theirs, atol=1000 * np.finfo(dtype).eps)
 
 
 def assert_all_stable(a):
     assert backward_error("eig", a, balance=False).max() < 20
     assert backward_error("svd", a).max() < 20
-    assert backward_error("eigh", a + a.mT).max() < 20
+    assert backward_error("eigh", a + a.conj().mT).max() < 20
+    if a.shape[-1] < 100:
+        assert backward_error("schur", a).max() < 20
+        assert backward_error("hessenberg", a, calc_q=True).max() < 20
 
 
 def test_lapack_hard_matrices(data_dir, dtype):
+    names = [f"real_{k:02}" for k in range(1, 40)]
+    names += [f"complex_{k:02}" for k in range(1, 23) if is_complex(dtype)]
     with np.load(data_dir / "lapack_eig.npz") as archive:
-        matrices = [archive[f"real_{k:02}"] for k in range(1, 40)]
-    for a in matrices:
-        assert_all_stable(a.astype(dtype))
+        for name in names:
+            assert_all_stable(archive[name].astype(dtype))
 
 
-@pytest.mark.parametrize("name", ["bfwa62", "west0067", "olm500"])
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [
+        *itertools.product(["bfwa62", "west0067", "olm500"], ["float32", "float64"]),
+        ("bfwa62", "complex64"),
+        ("west0067", "complex128"),
+    ],
+)
 def test_matrices_from_applications(data_dir, name, dtype):
     (rows, columns, _), *entries = np.loadtxt(data_dir / f"{name}.mtx", comments="%")
     a = np.zeros((int(rows), int(columns)), dtype)
@@ -178,11 +252,14 @@ def spectral_distance(got, expected):
 @pytest.mark.parametrize("n", [2, 3, 8, 16])
 def test_balancing_undoes_a_diagonal_similarity(n, dtype):
     rng = np.random.default_rng(n)
-    a = rng.standard_normal((200, n, n)).astype(dtype)
+    real, imag = rng.standard_normal((2, 200, n, n))
+    a = (real + 1j * imag if is_complex(dtype) else real).astype(dtype)
     exponents = rng.permuted(np.tile(np.linspace(-20, 20, n).astype(int), (200, 1)), axis=1)
-    scaled = np.ldexp(a, exponents[:, :, None] - exponents[:, None, :])  # D spans 12 decades
+    scaled = (a * 2.0 ** (exponents[:, :, None] - exponents[:, None, :])).astype(
+        dtype
+    )  # 12 decades
 
-    exact, vectors = np.linalg.eig(a.astype(np.float64))
+    exact, vectors = np.linalg.eig(a.astype(np.promote_types(dtype, np.float64)))
     rounding = n * np.finfo(dtype).eps * np.linalg.norm(a, 2, axis=(1, 2)) * np.linalg.cond(vectors)
     for matrices in (a, scaled):
         assert (spectral_distance(decompose("eigvals", matrices), exact) < 10 * rounding).all()
@@ -203,14 +280,14 @@ def test_permuted_triangular_matrices_have_exact_eigenvalues(n, dtype):
 
 
 @pytest.mark.parametrize("count", [32_769, 65_537, 250_000])
-def test_every_slot_of_a_long_batch(count, dtype):
-    a = np.tile(second_difference(3, dtype), (count, 1, 1))
+def test_every_slot_of_a_long_batch(count, real_dtype):
+    a = np.tile(second_difference(3, real_dtype), (count, 1, 1))
     assert_exact(decompose("eigh", a)[0], second_difference_eigenvalues(3))
 
 
 @pytest.mark.parametrize("n", [32, 33])
-def test_no_cliff_in_size(n, dtype):
-    a = np.tile(second_difference(n, dtype), (128, 1, 1))
+def test_no_cliff_in_size(n, real_dtype):
+    a = np.tile(second_difference(n, real_dtype), (128, 1, 1))
     expected = second_difference_eigenvalues(n)
     assert_exact(decompose("eigh", a)[0], expected)
     assert_exact(decompose("svdvals", a), expected[::-1])
@@ -219,12 +296,19 @@ def test_no_cliff_in_size(n, dtype):
 
 @pytest.mark.parametrize("shape", [(0, 3, 3), (4, 0, 0)], ids=str)
 @pytest.mark.parametrize("name", DECOMPOSITIONS)
-def test_empty_input(name, shape):
-    results, status = attempt(name, np.zeros(shape))
+def test_empty_input(name, shape, dtype):
+    results, status = attempt(name, np.zeros(shape, dtype))
     expected = getattr(np.linalg, name)(np.zeros(shape))
     expected = expected if isinstance(expected, tuple) else (expected,)
     assert [part.shape for part in results] == [part.shape for part in expected]
     assert status.tolist() == [Status.OK] * shape[0]
+
+
+@pytest.mark.parametrize("shape", [(0, 3, 3), (4, 0, 0)], ids=str)
+def test_empty_similarities(shape, dtype):
+    for f in lw.linalg.schur, functools.partial(lw.linalg.hessenberg, calc_q=True):
+        for results in f(np.zeros(shape, dtype)), lw.vmap(f)(np.zeros(shape, dtype)):
+            assert [part.shape for part in results] == [shape, shape]
 
 
 def test_full_svd_of_an_empty_matrix_still_has_a_basis():
@@ -266,10 +350,12 @@ def test_order_of_a_conjugate_pair_is_stable(dtype):
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
-@pytest.mark.parametrize("name", DECOMPOSITIONS)
+@pytest.mark.parametrize("name", DECOMPOSITIONS + SIMILARITIES)
 def test_non_finite_entry_anywhere_is_reported(name, bad, dtype):
     a = np.tile(second_difference(4, dtype), (17, 1, 1))
     a.reshape(17, 16)[range(16), range(16)] = bad
+    if is_complex(dtype):
+        a.reshape(17, 16)[range(0, 16, 2), range(0, 16, 2)] = complex(1, bad)
     results, status = attempt(name, a)
     assert status.tolist() == [Status.NOT_FINITE] * 16 + [Status.OK]
     for part in results:
@@ -283,7 +369,7 @@ def test_nan_is_not_hidden():
     assert np.isnan(w).all()
 
 
-@pytest.mark.parametrize("name", DECOMPOSITIONS)
+@pytest.mark.parametrize("name", (*DECOMPOSITIONS, "schur"))
 def test_running_out_of_sweeps_is_reported(name, dtype):
     a = np.array([second_difference(6, dtype), np.eye(6, dtype=dtype)])
     results, status = attempt(name, a, max_sweeps=1)
@@ -307,6 +393,12 @@ def test_asymmetry_is_reported_and_the_hermitian_part_is_used(dtype):
     assert (v == v[0]).all()
 
 
+def test_a_complex_symmetric_matrix_is_not_hermitian():
+    (w,), status = attempt("eigvalsh", np.array([[[2, 1j], [sign * 1j, 2]] for sign in (-1, 1)]))
+    assert status.tolist() == [Status.OK, Status.NOT_HERMITIAN]
+    assert_exact(w, [[1, 3], [2, 2]])
+
+
 @pytest.mark.parametrize("triangle", ["L", "U"])
 def test_the_unread_triangle_may_hold_anything(triangle, dtype):
     a, _ = hard_matrices((5, 5), dtype, symmetric=True)
@@ -319,8 +411,10 @@ def test_the_unread_triangle_may_hold_anything(triangle, dtype):
 @pytest.mark.parametrize(
     "sizes", [(1, 1, 1), (3, 0, 2), (2, 5, 7), (7, 4, 1), (10, 10, 10)], ids=str
 )
-def test_matmul(sizes, dtype):
+def test_matmul(sizes, real_dtype):
     m, depth, n = sizes
     rng = np.random.default_rng(sizes)
     a, b = rng.integers(-99, 100, (70, m, depth)), rng.integers(-99, 100, (70, depth, n))
-    np.testing.assert_array_equal(np.asarray(lw.matmul(a.astype(dtype), b.astype(dtype))), a @ b)
+    np.testing.assert_array_equal(
+        np.asarray(lw.matmul(a.astype(real_dtype), b.astype(real_dtype))), a @ b
+    )

@@ -18,6 +18,8 @@ CASES = [
     *((name, shape, {}) for name in ("eigh", "svd", "eig", "matmul") for shape in SQUARES),
     *((name, (6, 6), {}) for name in ("eigvalsh", "svdvals", "eigvals")),
     *((name, (6, 6), {"max_sweeps": 8}) for name in ("eigh", "svd", "eig")),
+    ("schur", (9, 9), {}),
+    ("hessenberg", (6, 6), {"calc_q": True}),
     ("svd", (3, 8), {}),
     ("svd", (9, 4), {"full_matrices": False}),
     ("eig", (9, 9), {"balance": False}),
@@ -40,19 +42,29 @@ def result_bytes(name, options, a):
 def matrices(shape, dtype, symmetric):
     """Sparse, tied and graded ones among them. Negating half gives those negative zeros."""
     a, _ = mixed_batch(shape, dtype, each=3, symmetric=symmetric, seed=1)
-    a[::2] *= -1
+    a[::2] = -a[::2]
     return a
 
 
-@pytest.fixture(params=[np.float32, np.float64])
-def dtype(request):
-    return request.param
+COMPLEX_CASES = [
+    *((name, (n, n), {}) for name in ("eigh", "svd", "eig", "schur") for n in (2, 5)),
+    ("eigvals", (16, 16), {}),
+    ("eig", (6, 6), {"max_sweeps": 12}),
+    ("svd", (3, 6), {}),
+    ("hessenberg", (4, 4), {"calc_q": True}),
+]
 
 
-@pytest.fixture(params=CASES, ids=lambda case: "-".join(map(str, filter(None, case))))
-def case(request, dtype):
+@pytest.fixture(
+    params=[
+        *((*case, dtype) for case in CASES for dtype in ("float32", "float64")),
+        *((*case, dtype) for case in COMPLEX_CASES for dtype in ("complex64", "complex128")),
+    ],
+    ids=lambda case: "-".join(map(str, filter(None, case))),
+)
+def case(request):
     """A function from a batch to the bytes of its results, and a batch for it."""
-    name, shape, options = request.param
+    name, shape, options, dtype = request.param
     batch = matrices(shape, dtype, name in ("eigh", "eigvalsh"))
     return functools.partial(result_bytes, name, options), batch
 

@@ -11,6 +11,7 @@ from samples import assert_same, scrambled
 DECOMPOSITIONS = [
     getattr(lw.linalg, name) for name in ["eigh", "eigvalsh", "eig", "eigvals", "svd", "svdvals"]
 ]
+SIMILARITIES = [lw.linalg.hessenberg, lw.linalg.schur]
 
 
 def parts(result):
@@ -24,7 +25,7 @@ def spoiled(shape, *where):
     return a
 
 
-@pytest.mark.parametrize("f", DECOMPOSITIONS)
+@pytest.mark.parametrize("f", DECOMPOSITIONS + SIMILARITIES)
 def test_one_warning_has_the_count_the_index_and_the_cause(f):
     a = spoiled((4, 5), (1, 2), (3, 0))
     for version in [f, lw.vmap(f), lw.vmap(lw.vmap(f, chunk_size=2), chunk_size=3)]:
@@ -50,13 +51,13 @@ def test_a_warning_can_be_an_error():
         lw.linalg.eig(spoiled((), ()))
 
 
-@pytest.mark.parametrize("f", DECOMPOSITIONS)
+@pytest.mark.parametrize("f", DECOMPOSITIONS + SIMILARITIES)
 def test_asking_for_the_status_silences_the_warning(f):
     _, status = lw.vmap(lambda a: f(a, with_status=True))(spoiled((3,), 1))
     assert_same(status, np.array([0, lw.linalg.Status.NOT_FINITE, 0], np.int32))
 
 
-@pytest.mark.parametrize("f", DECOMPOSITIONS)
+@pytest.mark.parametrize("f", DECOMPOSITIONS + SIMILARITIES)
 def test_any_layout_gives_the_same_bits(isa, rng, f):
     for dtype in [np.float32, np.float64]:
         a = rng.standard_normal((5, 21, 4, 4)).astype(dtype)

@@ -1,6 +1,6 @@
 """Eigenvalues and singular values."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .. import _core
 from .._core import Array
@@ -10,11 +10,15 @@ from ._calling import Triangle, WithStatus, decompose, only, triangle_code
 __all__ = [
     "EigResult",
     "EighResult",
+    "HessenbergResult",
     "SVDResult",
+    "SchurResult",
     "eig",
     "eigh",
     "eigvals",
     "eigvalsh",
+    "hessenberg",
+    "schur",
     "svd",
     "svdvals",
 ]
@@ -28,6 +32,16 @@ class EighResult(NamedTuple):
 class EigResult(NamedTuple):
     eigenvalues: Array
     eigenvectors: Array
+
+
+class HessenbergResult(NamedTuple):
+    H: Array
+    Q: Array
+
+
+class SchurResult(NamedTuple):
+    T: Array
+    Z: Array
 
 
 class SVDResult(NamedTuple):
@@ -94,6 +108,37 @@ def eigvals(
 ) -> Array | WithStatus:
     """The eigenvalues of `eig`, for less work."""
     return decompose(_core.eigvals, only, x, with_status, tol, max_sweeps, balance)
+
+
+def hessenberg(
+    a: ArrayLike, /, calc_q: bool = False, *, with_status: bool = False
+) -> Array | HessenbergResult | WithStatus:
+    """`H`, or with `calc_q` both factors, of `a = Q @ H @ Q.conj().mT`.
+
+    `H` is zero below its subdiagonal, which is real. `Q` is unitary, and keeps the first axis.
+    """
+    result = HessenbergResult if calc_q else only
+    return decompose(_core.hessenberg, result, a, with_status, None, None, calc_q)
+
+
+def schur(
+    a: ArrayLike,
+    /,
+    output: Literal["real", "complex"] = "real",
+    *,
+    tol: float | None = None,
+    max_sweeps: int | None = None,
+    with_status: bool = False,
+) -> SchurResult | WithStatus:
+    """`a = Z @ T @ Z.conj().mT`, with `Z` unitary and `T` upper triangular.
+
+    The eigenvalues are on the diagonal, in no particular order. A real matrix has real factors,
+    unless `output` is "complex". Each pair of conjugates `m ± i sqrt(-b c)` is then a block
+    `[[m, b], [c, m]]` with `abs(b) >= abs(c)`.
+    """
+    if output not in ("real", "complex"):
+        raise ValueError(f"schur: output must be 'real' or 'complex', not {output!r}")
+    return decompose(_core.schur, SchurResult, a, with_status, tol, max_sweeps, output == "complex")
 
 
 def svd(

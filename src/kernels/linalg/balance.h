@@ -3,6 +3,7 @@
 #ifndef LANEWISE_KERNELS_LINALG_BALANCE_H
 #define LANEWISE_KERNELS_LINALG_BALANCE_H
 
+#include "kernels/linalg/scaling.h"
 #include "kernels/linalg/sort.h"
 
 /* Mirrors a square matrix in its antidiagonal. Its first columns become its last rows. */
@@ -108,6 +109,32 @@ static inline void balance(matrix a, vector weights, stop_signal *stop) {
         changed = false;
         for (int i = 0; i < a.rows; i++) changed |= balance_index(a, weights, i);
     }
+}
+
+/* How a matrix was prepared: a = unit balanced_unit P W b W^-1 P^T, where b is what it became. The
+ * product of the two units might not be representable. */
+typedef struct {
+    vector origin, weights; /* of P and of W */
+    lane_mask finite;
+    lane unit, balanced_unit;
+} preparation;
+
+/* Screens, permutes, balances if asked to, and scales to the working size. Takes 2 n of scratch. */
+static inline preparation prepare_eigenproblem(matrix a, bool balanced, workspace *work) {
+    preparation p;
+    p.origin = take_vector(work, a.rows, 1);
+    p.weights = take_vector(work, a.rows, 1);
+    /* Balancing may need the smallest entries, so it works at the top of the range. */
+    scaling scaled = screen_and_scale(a, balanced ? REAL_LARGE : WORKING_SIZE);
+    p.finite = scaled.finite;
+    p.unit = scaled.unit;
+    p.balanced_unit = lane_one();
+    isolate_eigenvalues(a, p.origin, &work->stop);
+    for (int i = 0; i < a.rows; i++) set_real(p.weights, i, lane_one());
+    if (!balanced) return p;
+    balance(a, p.weights, &work->stop);
+    if (!should_stop(&work->stop)) p.balanced_unit = screen_and_scale(a, WORKING_SIZE).unit;
+    return p;
 }
 
 #endif

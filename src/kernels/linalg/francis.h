@@ -3,57 +3,12 @@
 #ifndef LANEWISE_KERNELS_LINALG_FRANCIS_H
 #define LANEWISE_KERNELS_LINALG_FRANCIS_H
 
+#include "kernels/linalg/deflation.h"
 #include "kernels/linalg/hyman.h"
-#include "kernels/linalg/lockstep.h"
 #include "kernels/linalg/reflector.h"
 #include "kernels/linalg/two_by_two.h"
 
-enum {
-    EXCEPTIONAL_PERIOD = 10, /* the sweeps from one exceptional shift to the next */
-    REFINED_ROWS = 6         /* few enough that Hyman's recurrence seldom overflows */
-};
-
-/* Whether entry (k + 1, k) can be dropped. It must be small beside the diagonal, and, after Ahues
- * and Tisseur, so must the amount by which dropping it moves the eigenvalue below it. */
-static inline lane_mask is_negligible(const lockstep *s, matrix h, int k) {
-    lane above = real_entry(h, k, k), below = real_entry(h, k + 1, k + 1);
-    lane lower = lane_abs(real_entry(h, k + 1, k)), upper = lane_abs(real_entry(h, k, k + 1));
-    lane nearby = lane_mul(s->tolerance, lane_add(lane_abs(above), lane_abs(below)));
-    lane harmless = lane_mul(s->tolerance, lane_abs(lane_mul(below, lane_sub(above, below))));
-    lane_mask small =
-        mask_and(lane_at_most(lower, nearby), lane_at_most(lane_mul(lower, upper), harmless));
-    return mask_or(small, lane_at_most(lower, s->noise));
-}
-
-/* The last 2 x 2 block of a window, and the subdiagonal entry that leads to it. */
-typedef struct {
-    lane a, b, c, d, before;
-} window_end;
-
-/* Zeroes what is negligible, and finds the windows, which have three rows or more. */
-static inline window_end scan_hessenberg(lockstep *s, matrix h) {
-    window_end end = {lane_zero(), lane_zero(), lane_zero(), lane_zero(), lane_zero()};
-    lane_mask was_coupled = mask_none();
-    lane before = lane_zero();
-    for (int k = 0; k < s->last; k++) {
-        /* A finished block is not looked at again, however far the neighbours make the scan go. */
-        lane_mask open = lane_less(lane_of_int(k), s->now.high);
-        lane_mask negligible = mask_and(open, is_negligible(s, h, k));
-        lane lower = lane_select(negligible, lane_zero(), real_entry(h, k + 1, k));
-        set_real_entry(h, k + 1, k, lower);
-
-        lane_mask coupled = mask_but(open, negligible), unfinished = mask_and(coupled, was_coupled);
-        note_coupling(s, k, coupled, unfinished);
-        end.a = lane_select(unfinished, real_entry(h, k, k), end.a);
-        end.b = lane_select(unfinished, real_entry(h, k, k + 1), end.b);
-        end.c = lane_select(unfinished, lower, end.c);
-        end.d = lane_select(unfinished, real_entry(h, k + 1, k + 1), end.d);
-        end.before = lane_select(unfinished, before, end.before);
-        was_coupled = coupled;
-        before = lower;
-    }
-    return end;
-}
+enum { REFINED_ROWS = 6 }; /* few enough that Hyman's recurrence seldom overflows */
 
 /* Moves the shifts of the chosen problems onto an eigenvalue of the last few rows of their
  * windows. */
@@ -77,17 +32,11 @@ static inline complex_lane refine_shifts(const lockstep *s, lane_mask chosen, co
 static inline complex_lane choose_shifts(const lockstep *s, window_end end, matrix h, matrix room) {
     eigenvalue_pair pair = eigenvalues_2x2(end.a, end.b, end.c, end.d);
     complex_lane shift = complex_of(pair.bottom, pair.imag);
-    lane_mask pushed = mask_none(), refined = mask_none();
-    lane due = lane_of(EXCEPTIONAL_PERIOD);
-    for (int turn = 1; RARELY(mask_any(lane_at_most(due, s->stalled))); turn++) {
-        pushed = mask_or(pushed, lane_equal(due, s->stalled));
-        if (turn % 2 == 0) refined = mask_or(refined, lane_equal(due, s->stalled));
-        due = lane_of_int((turn + 1) * EXCEPTIONAL_PERIOD);
-    }
+    lane_mask pushed = is_due(s, EXCEPTIONAL_PERIOD);
     if (!RARELY(mask_any(pushed))) return shift;
 
-    lane push = lane_keep(pushed, lane_add(lane_abs(end.c), lane_abs(end.before)));
-    shift = complex_add_scaled(complex_of(lane_of(0.75f), lane_of(0.6875f)), push, shift);
+    shift = push_aside(pushed, shift, end);
+    lane_mask refined = is_due(s, 2 * EXCEPTIONAL_PERIOD);
     return mask_any(refined) ? refine_shifts(s, refined, shift, h, room) : shift;
 }
 
@@ -158,7 +107,7 @@ static inline lane_mask iterate_francis(lane_problem problem, matrix h, matrix z
     lockstep s = start_lockstep(problem, h.rows, largest_entry(h));
     vector spare = column(room, 0);
     while (true) {
-        window_end end = scan_hessenberg(&s, h);
+        window_end end = scan_hessenberg(&s, h, 2);
         if (!next_sweep(&s, stop)) return has_converged(&s);
         complex_lane shift = choose_shifts(&s, end, h, room);
         for (int k = s.first; k < s.last - 1; k++) francis_step(&s, k, shift, h, z, head(spare, 3));

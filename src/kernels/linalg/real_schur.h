@@ -4,6 +4,7 @@
 #ifndef LANEWISE_KERNELS_LINALG_REAL_SCHUR_H
 #define LANEWISE_KERNELS_LINALG_REAL_SCHUR_H
 
+#include "kernels/linalg/eigenpairs.h"
 #include "kernels/linalg/triangular_eigenvector.h"
 #include "kernels/linalg/two_by_two.h"
 
@@ -77,6 +78,30 @@ static inline void transform_back(complex_vector v, matrix z, block_rotations g,
             sum = complex_add_scaled(get_complex(x, k), real_entry(z, i, k), sum);
         set_complex(v, i, sum);
     }
+}
+
+static inline size_t schur_eigenpairs_scratch_size(int n, int vector_rows) {
+    return matrix_size(vector_rows, n) + 3 * (size_t)vector_rows;
+}
+
+/* Sets w to the eigenvalues of t, and returns the normalised eigenvectors of W z t z^T W^-1, unless
+ * z has no rows. They take the place of t. x is room for one of them. */
+static inline complex_matrix schur_eigenpairs(complex_vector w, matrix t, matrix z, vector weights,
+                                              complex_vector x, workspace *work) {
+    complex_matrix v = {block(t, 0, 0, z.rows, t.columns), take_matrix(work, z.rows, t.columns, 1)};
+    block_rotations g;
+    g.cosines.re = take_vector(work, z.rows, 1);
+    g.cosines.im = take_vector(work, z.rows, 1);
+    g.sines = take_vector(work, z.rows, 1);
+    solve_blocks(w, g, t);
+    triangularize_blocks(v, g);
+    /* Vector j needs no column past j, so the vectors replace the matrix from the right. */
+    for (int j = z.rows - 1; j >= 0 && !should_stop(&work->stop); j--) {
+        triangular_eigenvector(x, v, w, j);
+        transform_back(complex_column(v, j), z, g, x, j);
+        normalize_eigenvector(complex_column(v, j), weights, lane_is_zero(get_real(w.im, j)));
+    }
+    return v;
 }
 
 #endif

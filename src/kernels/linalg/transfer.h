@@ -39,4 +39,11 @@ static inline void store_matrix(element_argument to, matrix from, lane seal, sto
             write_element(to, i * from.columns + j, element_add(entry(from, i, j), both_parts));
 }
 
+/* Stores unit * from, which it leaves in `from` too. */
+static inline void store_scaled_matrix(element_argument to, matrix from, lane unit, lane seal,
+                                       stop_signal *stop) {
+    for (int j = 0; j < from.columns && !should_stop_at(j, stop); j++) scale(column(from, j), unit);
+    store_matrix(to, from, seal, stop);
+}
+
 #endif

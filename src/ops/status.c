@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/checked.h"
+#include "base/options.h"
 #include "base/warning.h"
 
 typedef struct {
@@ -83,4 +84,36 @@ const primitive report_status_primitive = {
 void report_status(lw_scope *s, const char *operation, lw_array *status) {
     apply(s, &report_status_primitive, &(report_attributes){operation},
           (lw_array *[]){effect_predicate(), status});
+}
+
+void deliver_status(lw_scope *s, const char *operation, const lw_linalg_options *options,
+                    lw_array *status) {
+    lw_linalg_options given;
+    options_read(s, operation, options, &given, sizeof given);
+    if (given.status)
+        *given.status = scope_ok(s) ? status : poison;
+    else
+        report_status(s, operation, status);
+}
+
+lw_array *status_is_ok(lw_scope *s, lw_array *status) {
+    return lw_equal(s, status, lw_int(s, LW_LINALG_OK));
+}
+
+lw_linalg_options divert_status(lw_scope *s, const char *operation,
+                                const lw_linalg_options *options, lw_array **status) {
+    lw_linalg_options given;
+    options_read(s, operation, options, &given, sizeof given);
+    given.size = sizeof given;
+    given.status = status;
+    return given;
+}
+
+void deliver_success(lw_scope *s, const char *operation, const lw_linalg_options *options,
+                     const lw_array *matrices) {
+    lw_linalg_options given;
+    options_read(s, operation, options, &given, sizeof given);
+    if (!given.status) return;
+    *given.status =
+        scope_ok(s) ? lw_zeros(s, LW_INT32, matrices->rank - 2, matrices->shape) : poison;
 }

@@ -1,16 +1,30 @@
-/* Square linear systems. Nothing is scaled, since that could flush a small pivot to zero. */
+/* Square linear systems, and inverses. */
 #ifndef LANEWISE_KERNELS_LINALG_SOLVE_H
 #define LANEWISE_KERNELS_LINALG_SOLVE_H
 
 #include "kernels/linalg/lu.h"
-#include "kernels/linalg/transfer.h"
+#include "kernels/linalg/system_variants.h"
 
-static inline lane_mask is_all_finite(matrix a) {
-    lane_mask finite = mask_all();
-    for (int j = 0; j < a.columns; j++)
-        for (int i = 0; i < a.rows; i++)
-            finite = mask_and(finite, element_is_finite(entry(a, i, j)));
-    return finite;
+/* p <- P. Exchanging the numbers of the rows costs less than exchanging the rows of an identity. */
+static inline void make_permutation(matrix p, vector pivots, stop_signal *stop) {
+    if (p.rows == 0 || should_stop(stop)) return;
+    for (int i = 0; i < p.rows; i++) set_entry(p, i, 0, element_of(lane_of_int(i)));
+    apply_pivots(pivots, block(p, 0, 0, p.rows, 1), stop);
+    for (int i = 0; i < p.rows && !should_stop_at(i, stop); i++) {
+        lane source = element_real(entry(p, i, 0));
+        for (int j = 0; j < p.columns; j++)
+            set_entry(p, i, j,
+                      element_of(lane_keep(lane_equal(source, lane_of_int(j)), lane_one())));
+    }
+}
+
+static inline void finish_solve(argument_list *io, matrix lu, lane_mask singular, matrix x,
+                                stop_signal *stop) {
+    argument status = next_argument(io);
+    if (should_stop(stop)) return;
+    lane seal = report(status, is_all_finite(lu), mask_not(singular), STATUS_SINGULAR,
+                       lane_of_int(STATUS_OK));
+    store_solution(next_element_argument(io), x, seal, stop);
 }
 
 static inline size_t solve_scratch_size(lane_problem problem) {
@@ -18,29 +32,24 @@ static inline size_t solve_scratch_size(lane_problem problem) {
     return elements * ELEMENT_PARTS + (size_t)problem.m;
 }
 
-/* a[m][m], b[m][n] -> status, x[m][n] */
+/* SOLVE_SYSTEM: a[m][m], b[m][n] -> status, x[m][n]
+ * SOLVE_INVERSE: a[m][m] -> status, x[m][m] */
 static inline void solve(lane_problem problem, argument_list *io, workspace *work) {
-    element_argument a = next_element_argument(io);
-    element_argument b = next_element_argument(io);
-    argument status = next_argument(io);
-    element_argument solution = next_element_argument(io);
     stop_signal *stop = &work->stop;
     matrix lu = take_matrix(work, problem.m, problem.m, ELEMENT_PARTS);
     matrix x = take_matrix(work, problem.m, problem.n, ELEMENT_PARTS);
     vector pivots = take_vector(work, problem.m, 1);
 
-    load_matrix(lu, a, stop);
-    load_matrix(x, b, stop);
+    load_matrix(lu, next_element_argument(io), stop);
     lane_mask singular = factor_lu(lu, pivots, stop);
-    substitute_lu(lu, pivots, x, stop);
-    if (should_stop(stop)) return;
-
-    /* An entry that is not finite stays so, and so this finds bad input and overflow alike. */
-    lane seal = report(status, is_all_finite(lu), mask_not(singular), STATUS_SINGULAR,
-                       lane_of_int(STATUS_OK));
-    for (int j = 0; j < x.columns; j++)
-        for (int i = 0; i < x.rows; i++) set_entry(x, i, j, element_unify_nan(entry(x, i, j)));
-    store_matrix(solution, x, seal, stop);
+    if (problem.variant == SOLVE_INVERSE) {
+        make_permutation(x, pivots, stop);
+    } else {
+        load_matrix(x, next_element_argument(io), stop);
+        apply_pivots(pivots, x, stop);
+    }
+    substitute_factors(lu, x, stop);
+    finish_solve(io, lu, singular, x, stop);
 }
 
 #endif

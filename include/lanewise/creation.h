@@ -18,7 +18,7 @@ LW_API lw_array *lw_empty(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *s
 LW_API lw_array *lw_full(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape,
                          lw_array *value);
 /* Ones on the diagonal that lies `offset` places above the main one. */
-LW_API lw_array *lw_eye(lw_scope *s, lw_dtype dtype, lw_dim rows, lw_dim columns, int64_t offset);
+LW_API lw_array *lw_eye(lw_scope *s, lw_dtype dtype, lw_dim rows, lw_dim columns, lw_dim offset);
 /* start, start + step, ... short of stop. The three are scalars with known values. An
  * integer dtype must hold every element. */
 LW_API lw_array *lw_arange(lw_scope *s, lw_dtype dtype, lw_array *start, lw_array *stop,
@@ -32,7 +32,7 @@ LW_API lw_array *lw_linspace(lw_scope *s, lw_dtype dtype, lw_array *start, lw_ar
 LW_API void lw_meshgrid(lw_scope *s, int count, lw_array *const *vectors, bool cartesian,
                         lw_array **results);
 /* The matrices with zeros above (tril) or below (triu) the diagonal at `offset`. */
-LW_API lw_array *lw_tril(lw_scope *s, lw_array *x, int64_t offset);
-LW_API lw_array *lw_triu(lw_scope *s, lw_array *x, int64_t offset);
+LW_API lw_array *lw_tril(lw_scope *s, lw_array *x, lw_dim offset);
+LW_API lw_array *lw_triu(lw_scope *s, lw_array *x, lw_dim offset);
 
 #endif

@@ -15,9 +15,9 @@ LW_API lw_array *lw_kron(lw_scope *s, lw_array *x, lw_array *y);
 
 /* Of a matrix, the diagonal that lies `offset` places above the main one. Of a vector, the square
  * matrix that has it there. */
-LW_API lw_array *lw_diag(lw_scope *s, lw_array *x, int64_t offset);
+LW_API lw_array *lw_diag(lw_scope *s, lw_array *x, lw_dim offset);
 /* The sums of those diagonals, in the matrices that two axes span. */
-LW_API lw_array *lw_trace(lw_scope *s, lw_array *x, int64_t offset, int row_axis, int column_axis);
+LW_API lw_array *lw_trace(lw_scope *s, lw_array *x, lw_dim offset, int row_axis, int column_axis);
 
 /* What surrounds a b c. */
 typedef enum {

@@ -41,7 +41,7 @@ LW_API lw_array *lw_tile(lw_scope *s, lw_array *x, int count, const lw_dim *repe
 /* Elements move shifts[i] places up axis axes[i], and wrap around. With LW_ALL_AXES, they move
  * shifts[0] places in row-major order. */
 LW_API lw_array *lw_roll(lw_scope *s, lw_array *x, int axis_count, const int *axes,
-                         const int64_t *shifts);
+                         const lw_dim *shifts);
 /* x[i + 1] - x[i] along an axis, `order` times over; for bools, whether the two differ. `before`
  * and `after`, unless NULL, are first joined to `x`, and a scalar there stands for one slice. */
 LW_API lw_array *lw_diff(lw_scope *s, lw_array *x, int axis, int64_t order, lw_array *before,

@@ -1,5 +1,5 @@
 /* Arguments that are not arrays. */
-#include "binding.h"
+#include "dims.h"
 
 #include "base/checked.h"
 
@@ -41,21 +41,24 @@ static bool is_one_integer(PyObject *x) {
     return true;
 }
 
-shape_argument to_shape(lw_scope *s, PyObject *x) {
+static shape_argument to_numbers(lw_scope *s, PyObject *x,
+                                 int64_t (*convert)(lw_scope *, PyObject *)) {
     shape_argument shape = {0};
     if (!scope_ok(s)) return shape;
-    if (is_one_integer(x)) return (shape_argument){1, {to_integer(s, x)}};
+    if (is_one_integer(x)) return (shape_argument){1, {convert(s, x)}};
     PyObject *items = PySequence_Tuple(x);
     if (python_ok(s) && rank_check(s, "a shape or a list of axes", PyTuple_Size(items)))
         shape.count = (int)PyTuple_Size(items);
-    for (int i = 0; i < shape.count; i++) shape.items[i] = to_integer(s, PyTuple_GetItem(items, i));
+    for (int i = 0; i < shape.count; i++) shape.items[i] = convert(s, PyTuple_GetItem(items, i));
     Py_XDECREF(items);
     return shape;
 }
 
+shape_argument to_shape(lw_scope *s, PyObject *x) { return to_numbers(s, x, to_dim); }
+
 axes_argument to_axes(lw_scope *s, PyObject *x) {
     if (x == Py_None) return (axes_argument){LW_ALL_AXES};
-    shape_argument numbers = to_shape(s, x);
+    shape_argument numbers = to_numbers(s, x, to_integer);
     axes_argument axes = {numbers.count};
     for (int i = 0; i < axes.count; i++)
         axes.items[i] = (int)clamp(numbers.items[i], -INT32_MAX, INT32_MAX);

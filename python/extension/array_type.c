@@ -1,6 +1,8 @@
 /* The Array type: its attributes and operators. lanewise._methods adds the methods. */
 #include "subscript.h"
 
+#include "dims.h"
+
 PyTypeObject *array_type;
 static PyObject *dtype_objects; /* a tuple, by lw_dtype */
 
@@ -33,16 +35,9 @@ static void deallocate(PyObject *self) {
 
 static PyObject *get_shape(PyObject *self, void *unused) {
     (void)unused;
-    const lw_array *x = array_of(self);
-    PyObject *shape = PyTuple_New(x->rank);
-    for (int i = 0; shape && i < x->rank; i++) {
-        PyObject *size = PyLong_FromLongLong(x->shape[i]);
-        if (size)
-            PyTuple_SetItem(shape, i, size);
-        else
-            Py_CLEAR(shape);
-    }
-    return shape;
+    lw_scope s;
+    open_scope(&s);
+    return close_with_object(&s, wrap_shape(&s, array_of(self)->rank, array_of(self)->shape));
 }
 
 static PyObject *get_ndim(PyObject *self, void *unused) {
@@ -118,11 +113,15 @@ static PyObject *assign_power(PyObject *x, PyObject *y, PyObject *modulus) {
     return array_assign_operation("**=", lw_pow, x, y);
 }
 
-static PyObject *compare(PyObject *x, PyObject *y, int relation) {
+binary_function array_comparison(int relation) {
     static const binary_function functions[] = {
         [Py_LT] = lw_less,      [Py_LE] = lw_less_equal, [Py_EQ] = lw_equal,
         [Py_NE] = lw_not_equal, [Py_GT] = lw_greater,    [Py_GE] = lw_greater_equal};
-    return binary_operator(functions[relation], x, y);
+    return functions[relation];
+}
+
+static PyObject *compare(PyObject *x, PyObject *y, int relation) {
+    return binary_operator(array_comparison(relation), x, y);
 }
 
 static PyType_Slot slots[] = {
@@ -143,5 +142,5 @@ bool array_type_init(PyObject *module) {
                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
     dtype_objects = package_attribute("lanewise._dtypes", "ALL");
     array_type = dtype_objects ? (PyTypeObject *)PyType_FromSpec(&spec) : NULL;
-    return array_type && PyModule_AddType(module, array_type) == 0;
+    return array_type && PyModule_AddType(module, array_type) == 0 && dim_type_init(module);
 }

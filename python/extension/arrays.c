@@ -1,6 +1,6 @@
 /* Creation, manipulation and reductions. The package's wrappers give these their keywords, defaults
  * and documentation, and pass the arguments in the order of the C function. */
-#include "binding.h"
+#include "dims.h"
 
 #include <stdlib.h>
 
@@ -79,8 +79,8 @@ static lw_array *bind_full(lw_scope *s, PyObject *const *args) {
 }
 
 static lw_array *bind_eye(lw_scope *s, PyObject *const *args) {
-    return lw_eye(s, to_dtype(s, args[0]), to_integer(s, args[1]), to_integer(s, args[2]),
-                  to_integer(s, args[3]));
+    return lw_eye(s, to_dtype(s, args[0]), to_dim(s, args[1]), to_dim(s, args[2]),
+                  to_dim(s, args[3]));
 }
 
 static lw_array *bind_arange(lw_scope *s, PyObject *const *args) {
@@ -90,7 +90,7 @@ static lw_array *bind_arange(lw_scope *s, PyObject *const *args) {
 
 static lw_array *bind_linspace(lw_scope *s, PyObject *const *args) {
     return lw_linspace(s, to_dtype(s, args[0]), to_array(s, args[1]), to_array(s, args[2]),
-                       to_integer(s, args[3]), to_flag(s, args[4]));
+                       to_dim(s, args[3]), to_flag(s, args[4]));
 }
 
 static PyObject *bind_meshgrid(lw_scope *s, PyObject *const *args) {
@@ -101,11 +101,11 @@ static PyObject *bind_meshgrid(lw_scope *s, PyObject *const *args) {
 }
 
 static lw_array *bind_tril(lw_scope *s, PyObject *const *args) {
-    return lw_tril(s, to_array(s, args[0]), to_integer(s, args[1]));
+    return lw_tril(s, to_array(s, args[0]), to_dim(s, args[1]));
 }
 
 static lw_array *bind_triu(lw_scope *s, PyObject *const *args) {
-    return lw_triu(s, to_array(s, args[0]), to_integer(s, args[1]));
+    return lw_triu(s, to_array(s, args[0]), to_dim(s, args[1]));
 }
 
 /* Choice */
@@ -161,10 +161,7 @@ static PyObject *bind_broadcast_arrays(lw_scope *s, PyObject *const *args) {
 static PyObject *bind_broadcast_shapes(lw_scope *s, PyObject *const *args) {
     shape_argument a = to_shape(s, args[0]), b = to_shape(s, args[1]);
     int rank = lw_broadcast_shapes(s, a.count, a.items, b.count, b.items, a.items);
-    PyObject *shape = scope_ok(s) ? PyTuple_New(rank) : NULL;
-    for (int i = 0; i < rank && python_ok(s); i++)
-        PyTuple_SetItem(shape, i, PyLong_FromLongLong(a.items[i]));
-    return shape;
+    return wrap_shape(s, rank, a.items);
 }
 
 static PyObject *bind_unstack(lw_scope *s, PyObject *const *args) {
@@ -172,7 +169,9 @@ static PyObject *bind_unstack(lw_scope *s, PyObject *const *args) {
     int axis = axis_resolve(s, "unstack", to_axis(s, args[1]), x->rank);
     lw_dim count = scope_ok(s) ? x->shape[axis] : 0;
     if (count < 0 || count > INT32_MAX)
-        scope_fail(s, LW_ERROR_VALUE, "unstack: cannot make %s arrays", dim_phrase(count).chars);
+        scope_fail(s, LW_ERROR_VALUE,
+                   "unstack: cannot make %s arrays; to go along an axis, use vmap or scan",
+                   dim_phrase(count).chars);
     lw_array **results = scope_ok(s) ? list_new(s, count).items : NULL;
     lw_unstack(s, x, axis, count, results);
     return wrap_arrays(s, (int)count, results);
@@ -185,7 +184,7 @@ static lw_array *bind_roll(lw_scope *s, PyObject *const *args) {
     if (shifts.count != 1 && shifts.count != axes.count)
         scope_fail(s, LW_ERROR_VALUE, "roll: %d shifts need as many axes", shifts.count);
     for (int i = 0; i < shifts.count; i++)
-        if (llabs(shifts.items[i]) >> 62)
+        if (!dim_is_symbolic(shifts.items[i]) && llabs(shifts.items[i]) >> 62)
             scope_fail(s, LW_ERROR_VALUE, "roll: a shift must be below 2**62; reduce it with %%");
     for (int i = shifts.count; i < axes.count; i++) shifts.items[i] = shifts.items[0];
     return lw_roll(s, to_array(s, args[0]), axes.count, axes.items, shifts.items);

@@ -1,5 +1,5 @@
 /* Branches, loops, custom rules and callbacks, on functions of flat tuples. */
-#include "binding.h"
+#include "dims.h"
 
 #include "control/control.h"
 
@@ -25,7 +25,7 @@ static PyObject *bind_fori_loop(lw_scope *s, PyObject *const *args) {
 
 /* (body, state, sequences, length or None, reverse) */
 static PyObject *bind_scan(lw_scope *s, PyObject *const *args) {
-    lw_dim length = args[3] == Py_None ? 0 : to_integer(s, args[3]);
+    lw_dim length = args[3] == Py_None ? 0 : to_dim(s, args[3]);
     return wrap_list(s, call_scan(s, python_routine(args[0]), to_arrays(s, args[1]),
                                   to_arrays(s, args[2]), args[3] == Py_None ? NULL : &length,
                                   to_flag(s, args[4])));

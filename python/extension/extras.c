@@ -1,8 +1,10 @@
 /* The functions beyond the standard. The package's wrappers pass the arguments in the order of the
  * C function. */
-#include "binding.h"
+#include "dims.h"
 
 #include <string.h>
+
+#include "ops/split.h"
 
 enum { MOST_PARTS = 1 << 24 };
 
@@ -24,11 +26,11 @@ static lw_array *bind_kron(lw_scope *s, PyObject *const *args) {
 }
 
 static lw_array *bind_diag(lw_scope *s, PyObject *const *args) {
-    return lw_diag(s, to_array(s, args[0]), to_integer(s, args[1]));
+    return lw_diag(s, to_array(s, args[0]), to_dim(s, args[1]));
 }
 
 static lw_array *bind_trace(lw_scope *s, PyObject *const *args) {
-    return lw_trace(s, to_array(s, args[0]), to_integer(s, args[1]), to_axis(s, args[2]),
+    return lw_trace(s, to_array(s, args[0]), to_dim(s, args[1]), to_axis(s, args[2]),
                     to_axis(s, args[3]));
 }
 
@@ -40,6 +42,22 @@ static lw_array *bind_pad(lw_scope *s, PyObject *const *args) {
                   values);
 }
 
+/* If some are symbolic and they are sure to ascend from 0, the lengths between the positions, with
+ * room for one more. Otherwise NULL. Running totals give theirs without being added up. */
+static lw_dim *ascending_lengths(lw_scope *s, PyObject *positions) {
+    Py_ssize_t count = PyTuple_Size(positions);
+    bool has_dim = false;
+    for (Py_ssize_t i = 0; i < count; i++) has_dim |= is_dim_object(PyTuple_GetItem(positions, i));
+    lw_dim *lengths = has_dim ? scope_allocate(s, count + 1, sizeof *lengths) : NULL;
+    for (Py_ssize_t i = 0; lengths && i < count; i++) {
+        PyObject *end = PyTuple_GetItem(positions, i);
+        lengths[i] =
+            i == 0 ? to_dim(s, end) : to_dim_difference(s, PyTuple_GetItem(positions, i - 1), end);
+        if (dim_compare(s, 0, DIM_AT_MOST, lengths[i]) != YES) return NULL;
+    }
+    return lengths;
+}
+
 /* The cuts are a number of equal parts, or a tuple of positions. */
 static PyObject *bind_split(lw_scope *s, PyObject *const *args) {
     PyObject *cuts = args[1];
@@ -49,11 +67,16 @@ static PyObject *bind_split(lw_scope *s, PyObject *const *args) {
         scope_fail(s, LW_ERROR_VALUE, "split: the number of parts must be from 1 to %d, not %lld",
                    MOST_PARTS, (long long)count);
     if (!scope_ok(s)) return NULL;
-    lw_dim *positions = is_even ? NULL : scope_allocate(s, count, sizeof *positions);
-    for (int i = 0; positions && i < count - 1; i++)
-        positions[i] = to_integer(s, PyTuple_GetItem(cuts, i));
-    lw_array **parts = scope_allocate(s, count, sizeof(lw_array *));
-    lw_split(s, to_array(s, args[0]), to_axis(s, args[2]), (int)count, positions, parts);
+    lw_array *x = to_array(s, args[0]), **parts = scope_allocate(s, count, sizeof(lw_array *));
+    lw_dim *lengths = is_even ? NULL : ascending_lengths(s, cuts);
+    if (lengths) {
+        split_with_rest(s, x, to_axis(s, args[2]), (int)count, lengths, parts);
+    } else {
+        lw_dim *positions = is_even ? NULL : scope_allocate(s, count, sizeof *positions);
+        for (int i = 0; positions && i < count - 1; i++)
+            positions[i] = to_dim(s, PyTuple_GetItem(cuts, i));
+        lw_split(s, x, to_axis(s, args[2]), (int)count, positions, parts);
+    }
     return scope_ok(s) ? wrap_arrays(s, (int)count, parts) : NULL;
 }
 

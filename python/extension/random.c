@@ -1,12 +1,12 @@
 /* Random numbers. The package's wrappers pass the arguments in the order of the C function. */
-#include "binding.h"
+#include "dims.h"
 
 static lw_array *bind_random_key(lw_scope *s, PyObject *const *args) {
     return lw_random_key(s, to_array(s, args[0]));
 }
 
 static lw_array *bind_random_split(lw_scope *s, PyObject *const *args) {
-    return lw_random_split(s, to_array(s, args[0]), to_integer(s, args[1]));
+    return lw_random_split(s, to_array(s, args[0]), to_dim(s, args[1]));
 }
 
 static lw_array *bind_random_fold_in(lw_scope *s, PyObject *const *args) {

@@ -6,6 +6,7 @@
 
 #include "array/buffer.h"
 #include "devices/cpu/cpu.h"
+#include "dims.h"
 
 /* Indices */
 
@@ -19,9 +20,11 @@ static lw_dim slice_field(lw_scope *s, PyObject *slice, int which, lw_dim if_non
     PyObject *given = keys[which] ? PyObject_GetAttr(slice, keys[which]) : NULL;
     if (python_ok(s) && is_array_object(given) && array_of(given)->value)
         scope_fail(s, LW_ERROR_INDEX,
-                   "the %s of a slice is traced, so its length is unknown; use lw.dynamic_slice",
+                   "the %s of a slice is traced, so its length is unknown; use lw.dynamic_slice, "
+                   "or make it a size with lw.dim_from",
                    names[which]);
-    lw_dim number = scope_ok(s) && given != Py_None ? to_integer(s, given) : if_none;
+    lw_dim number =
+        scope_ok(s) && given != Py_None ? (which == STEP ? to_integer : to_dim)(s, given) : if_none;
     Py_XDECREF(given);
     return number;
 }
@@ -60,6 +63,8 @@ static lw_index_item to_item(lw_scope *s, PyObject *x) {
         item.start = slice_field(s, x, START, LW_OPEN_END);
         item.stop = slice_field(s, x, STOP, LW_OPEN_END);
         item.step = slice_field(s, x, STEP, 1);
+    } else if (is_dim_object(x)) {
+        item.start = to_dim(s, x);
     } else if (PyIndex_Check(x) && !PyBool_Check(x) && (PyLong_Check(x) || !is_array_like(x))) {
         item.start = to_integer(s, x);
     } else if (PyFloat_Check(x) || PyBytes_Check(x)) {

@@ -14,4 +14,7 @@ int array_assign_subscript(PyObject *self, PyObject *index, PyObject *value);
 PyObject *array_assign_operation(const char *symbol, binary_function f, PyObject *self,
                                  PyObject *other);
 
+/* The function for Py_LT or one of its kin. */
+binary_function array_comparison(int relation);
+
 #endif

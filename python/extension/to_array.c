@@ -1,6 +1,6 @@
 /* Anything that a user may pass as an array: ours, numbers, nested lists, buffers, and the rest by
  * way of lanewise._foreign. */
-#include "binding.h"
+#include "dims.h"
 
 #include "devices/cpu/cpu.h"
 #include "ops/literal.h"
@@ -152,11 +152,17 @@ static lw_array *stack_items(lw_scope *s, PyObject *x, const lw_dtype *dtype, in
     return lw_stack(s, items.count, items.items, 0);
 }
 
-/* A new reference to the same nest as tuples, in which every leaf is a number or one of our arrays.
+/* A new reference to the same nest as tuples, in which every leaf is a number, a size or one of our
+ * arrays.
  */
 static PyObject *with_plain_leaves(lw_scope *s, PyObject *x, int depth, survey *found) {
     if (is_number(x)) {
         note_number(s, x, found);
+        return Py_NewRef(x);
+    }
+    if (is_dim_object(x)) {
+        found->of_numbers = promote_literals(found->of_numbers, LW_INT64);
+        found->has_numbers = true;
         return Py_NewRef(x);
     }
     if (!is_nested(x)) {
@@ -211,6 +217,10 @@ static lw_array *from_foreign(lw_scope *s, PyObject *x) {
 
 static lw_array *convert(lw_scope *s, PyObject *x, const lw_dtype *dtype, int depth) {
     if (!is_array_object(x) && !python_ok(s)) return poison;
+    if (is_dim_object(x)) {
+        lw_array *size = lw_dim_value(s, to_dim(s, x));
+        return dtype ? lw_astype(s, promote(s, "asarray", size, *dtype), *dtype) : size;
+    }
     if (is_array_object(x) || !(is_nested(x) || is_number(x))) {
         lw_array *result = is_array_object(x) ? array_hold(s, array_of(x)) : from_foreign(s, x);
         return dtype ? lw_astype(s, result, *dtype) : result;
@@ -224,6 +234,7 @@ lw_array *to_array_of(lw_scope *s, PyObject *x, lw_dtype dtype) { return convert
 array_list to_arrays(lw_scope *s, PyObject *tuple) { return convert_items(s, tuple, NULL, 0); }
 
 bool is_array_like(PyObject *x) {
-    return is_array_object(x) || is_number(x) || is_nested(x) || PyObject_CheckBuffer(x) ||
-           PyObject_HasAttrString(x, "__dlpack__") || PyObject_HasAttrString(x, "__array__");
+    return is_array_object(x) || is_number(x) || is_nested(x) || is_dim_object(x) ||
+           PyObject_CheckBuffer(x) || PyObject_HasAttrString(x, "__dlpack__") ||
+           PyObject_HasAttrString(x, "__array__");
 }

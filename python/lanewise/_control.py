@@ -67,7 +67,7 @@ def fori_loop(
 ) -> Tree:
     """Replace the state by `body_fun(i, state)` for `i` in `range(lower, upper)`.
 
-    With bounds that are not traced it is a `scan`, and otherwise a `while_loop`.
+    With bounds that are integers or sizes it is a `scan`, and otherwise a `while_loop`.
     """
     require_function("fori_loop", body_fun)
     state, structure = flatten(init_val)

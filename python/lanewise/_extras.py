@@ -96,9 +96,14 @@ def pad(
 def split(
     ary: ArrayLike, indices_or_sections: SupportsIndex | ArrayLike, axis: int = 0
 ) -> list[Array]:
-    """The parts of an axis: that many equal ones, or those between the given positions."""
+    """The parts of an axis: that many equal ones, or those between the given positions.
+
+    Symbolic positions that ascend must lie within the axis, so that each part's size is their
+    difference.
+    """
     cuts: Any = indices_or_sections
-    return list(_core.split(ary, tuple(cuts) if np.ndim(cuts) else cuts, axis))
+    is_list = isinstance(cuts, list | tuple) or np.ndim(cuts)
+    return list(_core.split(ary, tuple(cuts) if is_list else cuts, axis))
 
 
 def angle(z: ArrayLike, deg: bool = False) -> Array:

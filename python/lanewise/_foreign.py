@@ -32,8 +32,10 @@ def import_dlpack(x: Any) -> Array:
 
 def adapt(x: Any) -> Array:
     """Make an array of an object that gave no usable buffer."""
-    from . import _core
+    from . import _core, _symbolic
 
+    if isinstance(x, _symbolic.Comparison):
+        return x._as_array()
     if not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__"):
         return import_dlpack(x)
     if not hasattr(x, "__array__") and not isinstance(x, range):

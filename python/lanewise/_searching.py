@@ -8,6 +8,7 @@ from . import _core
 from ._core import Array
 from ._creation import asarray
 from ._dtypes import DTypeLike
+from ._symbolic import check
 from ._typing import ArrayLike, Shape
 
 __all__ = [
@@ -95,8 +96,11 @@ def searchsorted(
         raise ValueError(f"searchsorted: side is 'left' or 'right', not {side!r}")
     if sorter is not None:
         x1, sorter = asarray(x1), asarray(sorter)
-        if x1.shape != sorter.shape:
+        same = [a == b for a, b in zip(x1.shape, sorter.shape, strict=False)]
+        if x1.ndim != sorter.ndim or any(answer is False for answer in same):
             raise ValueError(f"searchsorted: sorter needs shape {x1.shape}, not {sorter.shape}")
+        for answer in same:
+            check(answer, "searchsorted: sorter has the shape of x1")
         x1 = _core.take(x1, sorter, 0)
     return _core.searchsorted(x1, x2, side == "right")
 

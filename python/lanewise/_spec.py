@@ -9,16 +9,24 @@ from ._dtypes import DTypeLike
 from ._typing import Shape
 
 
+def _are_alike(a: object, b: object) -> bool:
+    """Whether two sizes are sure to be equal, and so written that they hash alike."""
+    return hash(a) == hash(b) and (a == b) is True
+
+
 class Spec:
-    """The shape and dtype of an array, without its values."""
+    """The shape and dtype of an array, without its values. A size may be a `Dim`."""
 
     __module__ = "lanewise"
     __slots__ = ("_dtype", "_shape")
 
     def __init__(self, shape: Shape, dtype: DTypeLike) -> None:
-        self._shape = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+        sizes: Any = shape if isinstance(shape, Sequence) else [shape]
+        self._shape: tuple[Any, ...] = tuple(
+            size if isinstance(size, _core.Dim) else operator.index(size) for size in sizes
+        )
         self._dtype = _dtypes.resolve(dtype)
-        if any(size < 0 for size in self._shape):
+        if any((size < 0) is True for size in self._shape):
             raise ValueError(f"Spec: shape {self._shape} has a negative size")
 
     @property
@@ -30,7 +38,11 @@ class Spec:
         return self._dtype
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Spec) and (self.shape, self.dtype) == (other.shape, other.dtype)
+        return (
+            isinstance(other, Spec)
+            and (len(self.shape), self.dtype) == (len(other.shape), other.dtype)
+            and all(_are_alike(a, b) for a, b in zip(self.shape, other.shape, strict=True))
+        )
 
     def __hash__(self) -> int:
         return hash((self.shape, self.dtype))

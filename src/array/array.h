@@ -14,6 +14,7 @@ struct lw_array {
     int rank;
     bool is_literal;      /* a number written in a formula, which does not widen other operands */
     bool is_long_integer; /* a float64 literal that stands for an integer beyond 64 bits */
+    lw_dim literal_size;  /* the symbolic size that a traced literal stands for */
     object *owner;        /* the buffer or the trace's token, of which this holds one reference */
     struct value *value;  /* NULL unless traced */
     /* Under a derivative, a traced array is a pair of arrays from outside it, and holds both. */

@@ -17,6 +17,16 @@ graph *trace_body(lw_scope *s, const char *transform, routine f, array_list like
     return scope_ok(s) ? g : NULL;
 }
 
+/* Two symbolic sizes may be equal though they are written differently. Any other mismatch is left
+ * to the caller. */
+static lw_array *with_sizes_of(lw_scope *s, lw_array *x, const lw_array *like) {
+    if (x->rank != like->rank) return x;
+    for (int i = 0; i < x->rank; i++)
+        if (!require(s, "the result of a branch or a loop", x->shape[i], DIM_EQUAL, like->shape[i]))
+            return x;
+    return lw_reshape(s, x, like->rank, like->shape);
+}
+
 array_list run_user_body(lw_scope *s, array_list inputs, void *context) {
     const user_body *body = context;
     array_list outputs =
@@ -26,6 +36,8 @@ array_list run_user_body(lw_scope *s, array_list inputs, void *context) {
         if (x->is_literal)
             outputs.items[i] =
                 lw_astype(s, x, dtype_promote_literal(body->like.items[i]->dtype, x->dtype));
+        else
+            outputs.items[i] = with_sizes_of(s, x, body->like.items[i]);
     }
     return outputs;
 }

@@ -15,9 +15,12 @@
 /* `like` begins with the predicate, and so do the inputs of `f`. The graph is still open. */
 graph *trace_body(lw_scope *s, const char *transform, routine f, array_list like);
 
+/* graphs_close, with the symbolic sizes that they use among what they capture. */
+array_list close_bodies(lw_scope *s, int count, graph *const *bodies);
+
 /* A user's function as the context of a body's routine. It sees the body's inputs after the
  * predicate, and then `fixed`. A literal that it returns takes the dtype of its counterpart in
- * `like`. */
+ * `like`, and a symbolic size is checked to be its counterpart's. */
 typedef struct {
     routine f;
     array_list fixed, like;

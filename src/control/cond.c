@@ -70,7 +70,7 @@ static void cond_perform(lw_scope *s, const call *c) {
 
 static array_list close_and_apply(lw_scope *s, const primitive *p, graph *const bodies[2],
                                   array_list operands) {
-    array_list captured = graphs_close(s, bodies[1] ? 2 : 1, bodies);
+    array_list captured = close_bodies(s, bodies[1] ? 2 : 1, bodies);
     return apply_to_list(s, p, &(cond_attributes){bodies[0], bodies[1]},
                          list_join(s, operands, captured));
 }

@@ -33,7 +33,7 @@ static void custom_perform(lw_scope *s, const call *c) {
 static array_list trace_and_apply(lw_scope *s, routine f, lw_function *rule, int64_t argument_count,
                                   array_list operands) {
     graph *body = trace_body(s, "custom_jvp", f, operands);
-    array_list captured = graphs_close(s, 1, &body);
+    array_list captured = close_bodies(s, 1, &body);
     return apply_to_list(s, &custom_jvp_primitive, &(custom_attributes){body, rule, argument_count},
                          list_join(s, operands, captured));
 }

@@ -1,7 +1,8 @@
-/* A counted loop is a scan if the count is known, and else a while loop. The counter leads the
- * state. */
+/* A counted loop is a scan if the count is known or a symbolic size, and else a while loop. The
+ * counter leads the state. */
 #include "base/checked.h"
 #include "control/loop.h"
+#include "ops/literal.h"
 
 typedef struct {
     routine body;
@@ -21,12 +22,28 @@ static array_list step_and_count(lw_scope *s, array_list state, void *context) {
                    state.count - 1, next.count);
     for (int i = 0; i < next.count && scope_ok(s); i++) {
         const lw_array *before = state.items[1 + i], *after = next.items[i];
-        /* Leave a literal, and a state that began as one, to the loop, which may convert them. */
+        /* Leave a literal, a state that began as one, and symbolic sizes to the loop, which may
+         * convert them. */
         bool may_settle =
             after->is_literal || ((const counted_loop *)context)->initial.items[i]->is_literal;
-        if (!may_settle) require_steady_part(s, "fori_loop", i, before, after);
+        bool is_symbolic = shape_is_symbolic(before->rank, before->shape) ||
+                           shape_is_symbolic(after->rank, after->shape);
+        if (!may_settle && !is_symbolic) require_steady_part(s, "fori_loop", i, before, after);
     }
     return list_join(s, LIST_OF(lw_add(s, first_of(state), lw_int(s, 1))), next);
+}
+
+static bool is_data(const lw_array *bound) { return bound->value && !is_symbolic_literal(bound); }
+
+static lw_dim step_count(lw_scope *s, lw_array *lower, lw_array *upper) {
+    if (lower->value || upper->value)
+        return dim_max(
+            s, dim_subtract(s, read_size(s, "fori_loop", upper), read_size(s, "fori_loop", lower)),
+            0);
+    int64_t first, end;
+    read_scalar(s, "fori_loop", lower, LW_INT64, &first);
+    read_scalar(s, "fori_loop", upper, LW_INT64, &end);
+    return end > first ? saturating_add(end, saturating_multiply(first, -1)) : 0;
 }
 
 array_list call_fori_loop(lw_scope *s, lw_array *lower, lw_array *upper, routine body,
@@ -41,12 +58,8 @@ array_list call_fori_loop(lw_scope *s, lw_array *lower, lw_array *upper, routine
     counted_loop loop = {body, promote(s, "fori_loop", upper, dtype), state};
     routine step = {step_and_count, &loop};
     state = list_join(s, LIST_OF(promote(s, "fori_loop", lower, dtype)), state);
-    if (lower->value || upper->value)
+    if (is_data(lower) || is_data(upper))
         return list_tail(call_while_loop(s, (routine){is_below_upper, &loop}, step, state), 1);
-
-    int64_t first, end;
-    read_scalar(s, "fori_loop", lower, LW_INT64, &first);
-    read_scalar(s, "fori_loop", upper, LW_INT64, &end);
-    lw_dim length = end > first ? saturating_add(end, saturating_multiply(first, -1)) : 0;
+    lw_dim length = step_count(s, lower, upper);
     return list_tail(call_scan(s, step, state, empty_list, &length, false), 1);
 }

@@ -77,7 +77,7 @@ static array_list close_and_apply(lw_scope *s, graph *body, lw_dim length, bool 
     scan_attributes scan = {body, operands.state.count, operands.sequences.count, length, reverse};
     array_list given =
         list_join(s, list_join(s, operands.predicate, operands.state), operands.sequences);
-    return apply_to_list(s, &scan_primitive, &scan, list_join(s, given, graphs_close(s, 1, &body)));
+    return apply_to_list(s, &scan_primitive, &scan, list_join(s, given, close_bodies(s, 1, &body)));
 }
 
 array_list derived_scan(lw_scope *s, const scan_attributes *like, bool reverse, routine body,

@@ -37,7 +37,7 @@ static void while_perform(lw_scope *s, const call *c) {
 }
 
 static array_list close_and_apply(lw_scope *s, graph *test, graph *body, array_list operands) {
-    array_list constants = graphs_close(s, 2, (graph *[]){test, body});
+    array_list constants = close_bodies(s, 2, (graph *[]){test, body});
     return apply_to_list(s, &while_loop_primitive, &(while_attributes){test, body},
                          list_join(s, operands, constants));
 }

@@ -29,10 +29,8 @@ const void *attributes_copy(lw_scope *s, arena *memory, const attribute_schema *
 
 bool attributes_are_symbolic(const attribute_schema *schema, const void *attributes) {
     for (const field *f = schema->fields; f && f->name; f++) {
-        const dim_list *list = field_in(attributes, f);
-        if (f->kind == FIELD_DIM && dim_is_symbolic(*(const lw_dim *)field_in(attributes, f)))
-            return true;
-        if (f->kind == FIELD_DIMS && shape_is_symbolic(list->count, list->items)) return true;
+        dim_list dims = dims_in(attributes, f);
+        if (shape_is_symbolic(dims.count, dims.items)) return true;
     }
     return false;
 }

@@ -4,6 +4,7 @@
 #define LANEWISE_GRAPH_ATTRIBUTES_H
 
 #include "base/arena.h"
+#include "shape/bindings.h"
 #include "shape/shape.h"
 
 typedef struct {
@@ -51,6 +52,12 @@ static inline const void *field_in(const void *attributes, const field *f) {
 /* A deep copy. With `bindings`, symbols are replaced on the way. */
 const void *attributes_copy(lw_scope *s, arena *memory, const attribute_schema *schema,
                             const void *attributes, const dim_bindings *bindings);
+
+/* The sizes in one field, which is none unless it is of a kind that holds them. */
+static inline dim_list dims_in(const void *attributes, const field *f) {
+    if (f->kind == FIELD_DIMS) return *(const dim_list *)field_in(attributes, f);
+    return (dim_list){f->kind == FIELD_DIM, field_in(attributes, f)};
+}
 
 bool attributes_are_symbolic(const attribute_schema *schema, const void *attributes);
 

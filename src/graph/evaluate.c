@@ -1,7 +1,8 @@
 #include "graph/evaluate.h"
 
 #include "base/checked.h"
-#include "graph/sizes.h"
+#include "graph/data_sizes.h"
+#include "graph/trace.h"
 
 enum { NODES_PER_POLL = 64 };
 
@@ -13,7 +14,7 @@ typedef struct {
 static bool is_needed(const node *n, const binding *table, bool with_effects) {
     for (int i = 0; i < n->result_count; i++)
         if (table[n->results[i].number].uses > 0) return true;
-    return n->has_effect && with_effects;
+    return n->has_effect && (with_effects || n->primitive == &dim_from_primitive);
 }
 
 /* Returns the most operands and results that a needed node has. */
@@ -82,73 +83,54 @@ void graph_interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_ar
 
 /* Running */
 
-static void apply_node(lw_scope *s, const node *n, lw_array **operands, lw_array **results,
-                       void *bindings) {
-    const primitive *p = n->primitive;
+typedef struct {
+    dim_bindings bindings;
+    void *kept; /* a reference to bindings that began at a node, and must outlast it */
+} sizes_so_far;
+
+/* Under a trace the size gets a new symbol, since one graph may be run into another many times. */
+static void define_size(lw_scope *s, const node *n, lw_array *x, sizes_so_far *sizes) {
+    lw_dim symbol = symbol_defined_by(n);
+    bool is_first = !sizes->bindings.table;
+    dim_bind(s, &sizes->bindings, symbol, clamped_size(s, x, dim_bounds(symbol)));
+    if (is_first) lw_retain(sizes->kept = sizes->bindings.table);
+}
+
+static void apply_symbolic(lw_scope *s, const node *n, lw_array **operands, lw_array **results,
+                           const dim_bindings *bindings) {
+    const attribute_schema *schema = &n->primitive->attributes;
     arena memory;
     arena_init(&memory);
-    const void *attributes =
-        attributes_are_symbolic(&p->attributes, n->attributes)
-            ? attributes_copy(s, &memory, &p->attributes, n->attributes, bindings)
-            : n->attributes;
-    apply_into(s, p, attributes, n->operand_count, operands, results);
+    const void *attributes = attributes_copy(s, &memory, schema, n->attributes, bindings);
+    for (const field *f = schema->fields; scope_ok(s) && f->name && !is_tracing(); f++) {
+        dim_list dims = dims_in(attributes, f);
+        for (int i = 0; i < dims.count; i++)
+            if (dim_is_symbolic(dims.items[i])) fail_without_value(s, dims.items[i]);
+    }
+    if (scope_ok(s)) apply_into(s, n->primitive, attributes, n->operand_count, operands, results);
     arena_destroy(&memory);
 }
 
-static void bind_symbol(lw_scope *s, dim_bindings *bindings, lw_dim symbol, lw_dim size) {
-    for (int i = 0; i < bindings->count; i++)
-        if (bindings->symbols[i] == symbol) return;
-    dim_range range = dim_bounds(symbol);
-    phrase name = dim_phrase(symbol);
-    bool high_enough = require(s, name.chars, range.low, DIM_AT_MOST, size);
-    if (!high_enough || !require(s, name.chars, size, DIM_AT_MOST, range.high))
-        scope_fail(s, LW_ERROR_VALUE, "size %s is %s, but its %s is %s", name.chars,
-                   dim_phrase(size).chars, high_enough ? "maximum" : "minimum",
-                   dim_phrase(high_enough ? range.high : range.low).chars);
-    bindings->symbols[bindings->count] = symbol;
-    bindings->values[bindings->count++] = size;
-}
-
-static dim_bindings bind_symbols(lw_scope *s, const graph *g, lw_array *const *inputs) {
-    int64_t axis_count = 0;
-    for (int i = 0; i < g->input_count; i++) axis_count += g->inputs[i]->rank;
-    dim_bindings bindings = {0, scope_allocate(s, axis_count, sizeof(lw_dim)),
-                             scope_allocate(s, axis_count, sizeof(lw_dim))};
-    for (int i = 0; i < g->input_count && scope_ok(s); i++)
-        for (int axis = 0; axis < smaller(g->inputs[i]->rank, inputs[i]->rank); axis++)
-            if (dim_is_symbol(g->inputs[i]->shape[axis]))
-                bind_symbol(s, &bindings, g->inputs[i]->shape[axis], inputs[i]->shape[axis]);
-    return bindings;
-}
-
-static void check_input(lw_scope *s, int index, const value *wanted, const lw_array *x,
-                        const dim_bindings *bindings) {
-    bool fits = x->dtype == wanted->dtype && x->rank == wanted->rank;
-    for (int axis = 0; fits && axis < x->rank; axis++)
-        fits = require(s, "an input", dim_substitute(s, wanted->shape[axis], bindings), DIM_EQUAL,
-                       x->shape[axis]);
-    if (!fits)
-        scope_fail(s, x->dtype == wanted->dtype ? LW_ERROR_VALUE : LW_ERROR_TYPE,
-                   "input %d must be %s of shape %s, but is %s of shape %s", index,
-                   lw_dtype_name(wanted->dtype), shape_phrase(wanted->rank, wanted->shape).chars,
-                   lw_dtype_name(x->dtype), array_shape_phrase(x).chars);
-}
-
-dim_bindings graph_match(lw_scope *s, const graph *g, lw_array *const *inputs) {
-    dim_bindings bindings = bind_symbols(s, g, inputs);
-    for (int i = 0; i < g->input_count && scope_ok(s); i++)
-        check_input(s, i, g->inputs[i], inputs[i], &bindings);
-    return bindings;
+static void apply_node(lw_scope *s, const node *n, lw_array **operands, lw_array **results,
+                       void *context) {
+    sizes_so_far *sizes = context;
+    if (!attributes_are_symbolic(&n->primitive->attributes, n->attributes))
+        apply_into(s, n->primitive, n->attributes, n->operand_count, operands, results);
+    else if (n->primitive == &dim_from_primitive)
+        define_size(s, n, operands[1], sizes);
+    else
+        apply_symbolic(s, n, operands, results, &sizes->bindings);
 }
 
 static array_list run(lw_scope *s, const graph *g, array_list inputs, bool with_effects) {
     if (inputs.count != g->input_count)
         scope_fail(s, LW_ERROR_VALUE, "a graph of %d inputs is given %d", g->input_count,
                    inputs.count);
-    dim_bindings bindings = graph_match(s, g, inputs.items);
+    sizes_so_far sizes = {graph_match(s, g, inputs.items)};
     array_list outputs = list_new(s, g->output_count);
     if (scope_ok(s))
-        graph_interpret(s, g, inputs.items, outputs.items, apply_node, &bindings, with_effects);
+        graph_interpret(s, g, inputs.items, outputs.items, apply_node, &sizes, with_effects);
+    lw_release(sizes.kept);
     return scope_ok(s) ? outputs : empty_list;
 }
 

@@ -3,7 +3,7 @@
 #ifndef LANEWISE_GRAPH_EVALUATE_H
 #define LANEWISE_GRAPH_EVALUATE_H
 
-#include "graph/graph.h"
+#include "graph/match.h"
 
 /* What a pass does with one node: it sets `results` from the arrays of the operands, which it may
  * overwrite. */
@@ -13,10 +13,6 @@ typedef void (*node_rule)(lw_scope *s, const node *n, lw_array **operands, lw_ar
 /* Skips the nodes that no output or effect needs, and frees each array after its last use. */
 void graph_interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs,
                      node_rule rule, void *context, bool with_effects);
-
-/* A symbol takes its value from an input axis whose size is just that symbol. Every other size, and
- * every dtype, is checked. */
-dim_bindings graph_match(lw_scope *s, const graph *g, lw_array *const *inputs);
 
 /* The graph itself, as the function of a routine. */
 array_list graph_run(lw_scope *s, array_list inputs, void *g);

@@ -1,21 +1,30 @@
 #include "graph/sizes.h"
 
+#include <string.h>
+
 #include "array/layout.h"
+#include "graph/data_sizes.h"
 
 typedef struct {
     const char *operation;
     lw_dim a, b;
     int64_t relation;
-    const char *claim; /* the relation as it was traced, with the names of its symbols */
+    /* As they were traced: the relation, and the names of its first few symbols, with commas
+     * between. */
+    const char *claim, *names;
+    dim_list symbols;
 } check_attributes;
 
-static phrase relation_phrase(lw_dim a, dim_relation relation, lw_dim b) {
+static phrase relation_phrase(lw_dim a, lw_relation relation, lw_dim b) {
+    static const char *const signs[] = {
+        [LW_EQUAL] = "==",      [LW_NOT_EQUAL] = "!=", [LW_LESS] = "<",
+        [LW_LESS_EQUAL] = "<=", [LW_GREATER] = ">",    [LW_GREATER_EQUAL] = ">="};
     phrase text = dim_phrase(a);
-    phrase_append(&text, relation == DIM_EQUAL ? " == %s" : " <= %s", dim_phrase(b).chars);
+    phrase_append(&text, " %s %s", signs[relation], dim_phrase(b).chars);
     return text;
 }
 
-static bool any_active(const lw_array *active) {
+bool any_active(const lw_array *active) {
     layout_axis axes[LW_MAX_RANK];
     layout l = layout_of(axes, active->rank, active->shape, active->strides);
     int64_t count = array_size(active);
@@ -30,34 +39,50 @@ static void check_shape(lw_scope *s, call *c) { require_dtypes(s, c, 0, KIND_BOO
 
 static void check_perform(lw_scope *s, const call *c) {
     const check_attributes *check = c->attributes;
-    dim_relation relation = (dim_relation)check->relation;
-    if (dim_compare(s, check->a, relation, check->b) != YES && any_active(c->operands[0]))
-        scope_fail(s, LW_ERROR_VALUE, "%s needs %s, but that would be %s", check->operation,
-                   check->claim, relation_phrase(check->a, relation, check->b).chars);
+    lw_relation relation = (lw_relation)check->relation;
+    if (lw_dim_compare(s, check->a, relation, check->b) == LW_ALWAYS || !any_active(c->operands[0]))
+        return;
+    phrase values = {0};
+    const char *name = check->names;
+    for (int i = 0; i < check->symbols.count && *name; i++) {
+        int length = (int)strcspn(name, ",");
+        phrase_append(&values, "%s %.*s = %s", i ? "," : ", where", length, name,
+                      dim_phrase(check->symbols.items[i]).chars);
+        name += length + (name[length] != 0);
+    }
+    scope_fail(s, LW_ERROR_VALUE, "%s needs %s, but that would be %s%s", check->operation,
+               check->claim, relation_phrase(check->a, relation, check->b).chars, values.chars);
 }
 
 const primitive check_sizes_primitive = {
     .name = "check_sizes",
     .operand_count = 1,
     .flags = HAS_EFFECT,
-    .attributes =
-        SCHEMA(check_attributes, FIELD(check_attributes, operation, FIELD_TEXT),
-               FIELD(check_attributes, a, FIELD_DIM), FIELD(check_attributes, b, FIELD_DIM),
-               FIELD(check_attributes, relation, FIELD_INTEGER),
-               FIELD(check_attributes, claim, FIELD_TEXT)),
+    .attributes = SCHEMA(
+        check_attributes, FIELD(check_attributes, operation, FIELD_TEXT),
+        FIELD(check_attributes, a, FIELD_DIM), FIELD(check_attributes, b, FIELD_DIM),
+        FIELD(check_attributes, relation, FIELD_INTEGER),
+        FIELD(check_attributes, claim, FIELD_TEXT), FIELD(check_attributes, names, FIELD_TEXT),
+        FIELD(check_attributes, symbols, FIELD_DIMS)),
     .shape = check_shape,
     .perform = check_perform,
 };
 
+void check_sizes(lw_scope *s, const char *operation, lw_dim a, lw_relation relation, lw_dim b) {
+    some_symbols found = first_symbols(s, 2, (lw_dim[]){a, b});
+    phrase claim = relation_phrase(a, relation, b), names = {0};
+    for (int i = 0; i < found.count; i++)
+        phrase_append(&names, "%s%s", i ? "," : "", dim_phrase(found.items[i]).chars);
+    check_attributes check = {
+        operation, a, b, relation, claim.chars, names.chars, {found.count, found.items}};
+    apply(s, &check_sizes_primitive, &check, (lw_array *[]){effect_predicate()});
+}
+
 bool require_symbolic(lw_scope *s, const char *operation, lw_dim a, dim_relation relation,
                       lw_dim b) {
     truth known = dim_compare(s, a, relation, b);
-    if (known == UNKNOWN) {
-        phrase claim = relation_phrase(a, relation, b);
-        apply(s, &check_sizes_primitive,
-              &(check_attributes){operation, a, b, relation, claim.chars},
-              (lw_array *[]){effect_predicate()});
-    }
+    if (known == UNKNOWN)
+        check_sizes(s, operation, a, relation == DIM_EQUAL ? LW_EQUAL : LW_LESS_EQUAL, b);
     return known != NO;
 }
 

@@ -88,7 +88,7 @@ const primitive pow_primitive = {SMOOTH("pow", 2, OP_POW, KINDS_NUMBER, pow_slop
 
 static bool is_literal_two(lw_scope *s, lw_array *x) {
     double number = 0;
-    if (x->is_literal && dtype_is(x->dtype, KINDS_REAL))
+    if (x->is_literal && !x->value && dtype_is(x->dtype, KINDS_REAL))
         read_scalar(s, "pow", x, LW_FLOAT64, &number);
     return number == 2;
 }

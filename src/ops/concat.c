@@ -1,5 +1,5 @@
 /* Joining arrays. */
-#include "ops/ops.h"
+#include "ops/split.h"
 
 typedef struct {
     int64_t core_rank; /* the joined axis is the first of the core */
@@ -46,13 +46,12 @@ static void concat_lower(lw_scope *s, const call *c, region *r) {
 }
 
 static void concat_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
-    lw_dim start = 0;
-    for (int i = 0; i < c->operand_count; i++) {
-        lw_dim length = core_shape(c, i)[0];
-        if (is_linear(c->operands[i]))
-            out[i] = slice_axis(s, g[0], c->batch_rank, start, length, 1);
-        start = dim_add(s, start, length);
-    }
+    lw_dim *lengths = scope_allocate(s, c->operand_count, sizeof *lengths);
+    if (!lengths) return;
+    for (int i = 0; i < c->operand_count; i++) lengths[i] = core_shape(c, i)[0];
+    split_axis(s, g[0], c->batch_rank, c->operand_count, lengths, out);
+    for (int i = 0; i < c->operand_count; i++)
+        if (!is_linear(c->operands[i])) out[i] = NULL;
 }
 
 const primitive concat_primitive = {

@@ -58,6 +58,7 @@ lw_array *lw_astype(lw_scope *s, lw_array *x, lw_dtype dtype) {
     if (!array_check(s, "astype", x) || !dtype_check(s, "astype", dtype, KINDS_ALL)) return poison;
     bool leaves_complex = dtype_is(x->dtype, KIND_COMPLEX) && !dtype_is(dtype, KIND_COMPLEX);
     if (leaves_complex && dtype == LW_BOOL) return lw_not_equal(s, x, lw_int(s, 0));
+    if (is_symbolic_literal(x)) return size_value(s, x->literal_size, dtype);
     if (x->is_literal && !leaves_complex) return convert_literal(s, x, dtype);
     return x->dtype == dtype ? array_hold(s, x) : convert(s, x, dtype);
 }
@@ -84,14 +85,26 @@ lw_dtype common_dtype(int count, lw_array *const *operands) {
 
 bool fits_dtype(const lw_array *x, lw_dtype dtype) {
     if (!x->is_literal || !dtype_is(dtype, KINDS_INTEGER)) return true;
+    if (is_symbolic_literal(x)) return true; /* promote leaves a check in the graph */
     if (!dtype_is(x->dtype, KINDS_INTEGER)) return !x->is_long_integer;
     int64_t number = *(const int64_t *)x->data;
     if (x->dtype == LW_INT64 && number < 0) return number >= lowest_integer(dtype);
     return (uint64_t)number <= highest_integer(dtype);
 }
 
+void require_size_fits(lw_scope *s, const char *operation, lw_dim size, lw_dtype dtype) {
+    if (!dtype_is(dtype, KINDS_INTEGER) || dtype == LW_INT64) return;
+    if (!require(s, operation, lowest_integer(dtype), DIM_AT_MOST, size) ||
+        (dtype != LW_UINT64 &&
+         !require(s, operation, size, DIM_AT_MOST, (int64_t)highest_integer(dtype))))
+        scope_fail(s, LW_ERROR_VALUE,
+                   "%s: %s does not fit in %s; use a wider dtype to avoid overflow", operation,
+                   dim_phrase(size).chars, lw_dtype_name(dtype));
+}
+
 lw_array *promote(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtype) {
     if (x->dtype == dtype) return x;
+    if (is_symbolic_literal(x)) require_size_fits(s, operation, x->literal_size, dtype);
     if (!fits_dtype(x, dtype)) {
         phrase number = {0};
         if (x->is_long_integer)
@@ -117,4 +130,13 @@ void read_scalar(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtype
     else
         scope_fail(s, LW_ERROR_VALUE, "%s: needs a scalar, but the shape is %s", operation,
                    array_shape_phrase(x).chars);
+}
+
+lw_dim read_size(lw_scope *s, const char *operation, lw_array *x) {
+    if (is_symbolic_literal(x)) return x->literal_size;
+    int64_t number;
+    read_scalar(s, operation, x, LW_INT64, &number);
+    if (dim_is_symbolic(number) || (x->dtype == LW_UINT64 && number < 0))
+        scope_fail(s, LW_ERROR_VALUE, "%s: an integer is too large to go with a size", operation);
+    return scope_ok(s) ? number : 0;
 }

@@ -1,4 +1,6 @@
 /* The two primitives that make numbers out of sizes. */
+#include "graph/data_sizes.h"
+#include "graph/trace.h"
 #include "ops/ops.h"
 
 typedef struct {
@@ -49,4 +51,14 @@ lw_array *size_value(lw_scope *s, lw_dim size, lw_dtype dtype) {
                            ? apply(s, &size_primitive, &(size_attributes){size}, NULL)
                            : lw_int(s, size);
     return lw_astype(s, number, dtype);
+}
+
+lw_array *lw_dim_value(lw_scope *s, lw_dim size) {
+    if (!dim_is_symbolic(size)) return lw_int(s, size);
+    if (!is_tracing()) fail_without_value(s, size);
+    lw_array *x = size_value(s, size, LW_INT64);
+    if (!scope_ok(s)) return poison;
+    x->is_literal = true;
+    x->literal_size = size;
+    return x;
 }

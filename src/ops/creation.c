@@ -40,12 +40,12 @@ lw_array *lw_empty(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape) {
 /* Diagonals */
 
 /* A column that holds, for each row, where the diagonal at `offset` crosses it. */
-static lw_array *diagonal_columns(lw_scope *s, lw_dim rows, int64_t offset) {
-    offset = clamp(offset, INT64_MIN / 2, INT64_MAX / 2);
-    return insert_axes(s, lw_add(s, iota(s, rows), lw_int(s, offset)), 1, 1);
+static lw_array *diagonal_columns(lw_scope *s, lw_dim rows, lw_dim offset) {
+    if (!dim_is_symbolic(offset)) offset = clamp(offset, INT64_MIN / 2, INT64_MAX / 2);
+    return insert_axes(s, lw_add(s, iota(s, rows), size_value(s, offset, LW_INT64)), 1, 1);
 }
 
-lw_array *lw_eye(lw_scope *s, lw_dtype dtype, lw_dim rows, lw_dim columns, int64_t offset) {
+lw_array *lw_eye(lw_scope *s, lw_dtype dtype, lw_dim rows, lw_dim columns, lw_dim offset) {
     if (!shape_check(s, "eye", 2, (lw_dim[]){rows, columns}) ||
         !dtype_check(s, "eye", dtype, KINDS_ALL))
         return poison;
@@ -53,7 +53,7 @@ lw_array *lw_eye(lw_scope *s, lw_dtype dtype, lw_dim rows, lw_dim columns, int64
     return lw_astype(s, lw_equal(s, diagonal_columns(s, rows, offset), iota(s, columns)), dtype);
 }
 
-static lw_array *triangle(lw_scope *s, const char *operation, lw_array *x, int64_t offset,
+static lw_array *triangle(lw_scope *s, const char *operation, lw_array *x, lw_dim offset,
                           lw_array *(*keeps)(lw_scope *, lw_array *, lw_array *)) {
     if (array_check(s, operation, x) && x->rank < 2)
         scope_fail(s, LW_ERROR_VALUE, "%s: needs at least 2 axes, but the shape is %s", operation,
@@ -66,11 +66,11 @@ static lw_array *triangle(lw_scope *s, const char *operation, lw_array *x, int64
     return lw_where(s, kept, x, lw_bool(s, false));
 }
 
-lw_array *lw_tril(lw_scope *s, lw_array *x, int64_t offset) {
+lw_array *lw_tril(lw_scope *s, lw_array *x, lw_dim offset) {
     return triangle(s, "tril", x, offset, lw_less_equal);
 }
 
-lw_array *lw_triu(lw_scope *s, lw_array *x, int64_t offset) {
+lw_array *lw_triu(lw_scope *s, lw_array *x, lw_dim offset) {
     return triangle(s, "triu", x, offset, lw_greater_equal);
 }
 
@@ -113,15 +113,41 @@ static void require_elements_fit(lw_scope *s, lw_array *const *ends_and_step, in
                        lw_dtype_name(dtype));
 }
 
+/* The range where an end is a symbolic size. */
+static lw_array *range_of_sizes(lw_scope *s, lw_dtype dtype, lw_array *const *ends_and_step) {
+    lw_dim start = read_size(s, "arange", ends_and_step[0]),
+           stop = read_size(s, "arange", ends_and_step[1]),
+           step = read_size(s, "arange", ends_and_step[2]);
+    bool forward = dim_bounds(step).high > 0;
+    lw_dim stride = dim_multiply(s, step, forward ? 1 : -1);
+    if (!require(s, "arange", 1, DIM_AT_MOST, stride))
+        scope_fail(s, LW_ERROR_VALUE, "arange: the step must not be zero");
+    lw_dim span = forward ? dim_subtract(s, stop, start) : dim_subtract(s, start, stop);
+    lw_dim count = dim_max(s, dim_add(s, dim_divide(s, dim_add(s, span, -1), stride), 1), 0);
+    lw_dim last = dim_add(s, start, dim_multiply(s, dim_max(s, dim_add(s, count, -1), 0), step));
+    require_size_fits(s, "arange", start, dtype);
+    require_size_fits(s, "arange", last, dtype);
+    lw_array *numbers = iota(s, count);
+    if (step != 1) numbers = lw_multiply(s, numbers, size_value(s, step, LW_INT64));
+    if (start != 0) numbers = lw_add(s, numbers, size_value(s, start, LW_INT64));
+    return lw_astype(s, numbers, dtype);
+}
+
 lw_array *lw_arange(lw_scope *s, lw_dtype dtype, lw_array *start, lw_array *stop, lw_array *step) {
     lw_array *given[] = {start, stop, step};
     if (!arrays_check(s, "arange", 3, given) || !dtype_check(s, "arange", dtype, KINDS_NUMBER))
         return poison;
-    bool whole = true;
+    bool whole = true, has_size = false;
     for (int i = 0; i < 3; i++) {
         if (given[i]->is_long_integer) promote(s, "arange", given[i], dtype);
         whole &= dtype_is(given[i]->dtype, KINDS_EXACT);
+        has_size |= is_symbolic_literal(given[i]);
     }
+    if (has_size && !whole)
+        scope_fail(s, LW_ERROR_TYPE,
+                   "arange: with a symbolic size, the ends and the step must be integers; scale "
+                   "the result instead");
+    if (has_size) return range_of_sizes(s, dtype, given);
     int64_t count = whole ? count_integers(s, given) : count_reals(s, given);
     if (count < 0)
         scope_fail(s, LW_ERROR_VALUE,

@@ -21,7 +21,7 @@ static bool diagonal_view(const call *c, const lw_array *x, lw_array *result) {
 }
 
 /* Square matrices whose column j holds element j of a vector, on the diagonal at `offset`. */
-static lw_array *spread_on_diagonal(lw_scope *s, lw_array *vectors, int64_t offset) {
+static lw_array *spread_on_diagonal(lw_scope *s, lw_array *vectors, lw_dim offset) {
     if (!scope_ok(s)) return poison;
     lw_dim size = vectors->shape[vectors->rank - 1];
     return lw_where(s, lw_eye(s, LW_BOOL, size, size, offset),
@@ -45,32 +45,32 @@ const primitive diagonal_primitive = {
     .transpose = diagonal_transpose,
 };
 
-lw_array *diagonal_of(lw_scope *s, lw_array *x, int64_t offset, int row_axis, int column_axis) {
+lw_array *diagonal_of(lw_scope *s, lw_array *x, lw_dim offset, int row_axis, int column_axis) {
     x = lw_moveaxis(s, x, 2, (int[]){row_axis, column_axis}, (int[]){-2, -1});
     if (!scope_ok(s)) return poison;
-    offset = clamp(offset, -FARTHEST_OFFSET, FARTHEST_OFFSET);
+    if (!dim_is_symbolic(offset)) offset = clamp(offset, -FARTHEST_OFFSET, FARTHEST_OFFSET);
     const lw_dim *matrix = x->shape + x->rank - 2;
-    lw_dim row = dim_min(s, larger(-offset, 0), matrix[0]);
-    lw_dim column = dim_min(s, larger(offset, 0), matrix[1]);
+    lw_dim row = dim_min(s, dim_max(s, dim_multiply(s, offset, -1), 0), matrix[0]);
+    lw_dim column = dim_min(s, dim_max(s, offset, 0), matrix[1]);
     lw_dim length = dim_min(s, dim_subtract(s, matrix[0], row), dim_subtract(s, matrix[1], column));
     lw_array *rows = slice_axis(s, x, x->rank - 2, row, length, 1);
     lw_array *square = slice_axis(s, rows, x->rank - 1, column, length, 1);
     return apply(s, &diagonal_primitive, NULL, &square);
 }
 
-lw_array *lw_diag(lw_scope *s, lw_array *x, int64_t offset) {
+lw_array *lw_diag(lw_scope *s, lw_array *x, lw_dim offset) {
     if (array_check(s, "diag", x) && x->rank != 1 && x->rank != 2)
         scope_fail(s, LW_ERROR_VALUE,
                    "diag: needs a vector or a matrix, but the shape is %s; for a batch, use vmap",
                    array_shape_phrase(x).chars);
     if (!scope_ok(s)) return poison;
     if (x->rank == 2) return diagonal_of(s, x, offset, 0, 1);
-    offset = clamp(offset, -FARTHEST_OFFSET, FARTHEST_OFFSET);
-    lw_dim before = larger(offset, 0), after = larger(-offset, 0);
+    if (!dim_is_symbolic(offset)) offset = clamp(offset, -FARTHEST_OFFSET, FARTHEST_OFFSET);
+    lw_dim before = dim_max(s, offset, 0), after = dim_max(s, dim_multiply(s, offset, -1), 0);
     return spread_on_diagonal(s, lw_pad(s, x, 1, &before, &after, LW_PAD_CONSTANT, NULL), offset);
 }
 
-lw_array *lw_trace(lw_scope *s, lw_array *x, int64_t offset, int row_axis, int column_axis) {
+lw_array *lw_trace(lw_scope *s, lw_array *x, lw_dim offset, int row_axis, int column_axis) {
     if (!array_check(s, "trace", x)) return poison;
     axes_resolve(s, "trace", 2, (int[]){row_axis, column_axis}, x->rank);
     return lw_sum(s, diagonal_of(s, x, offset, row_axis, column_axis), 1, &(int){-1}, false);

@@ -3,6 +3,7 @@
 
 #include "lanewise/searching.h"
 #include "ops/complex.h"
+#include "ops/literal.h"
 #include "ops/random.h"
 
 /* What the public functions have in common. */
@@ -201,7 +202,7 @@ lw_array *lw_random_permutation(lw_scope *s, lw_array *key, lw_array *x, int axi
     if (x->rank > 0)
         count = x->shape[axis];
     else if (dtype_check(s, operation, x->dtype, KINDS_INTEGER))
-        read_scalar(s, operation, x, LW_INT64, &count);
+        count = read_size(s, operation, x);
     if (!shape_check(s, operation, 1, &count)) return poison;
     lw_array *order = lw_argsort(s, random_words(s, key, STREAM_PERMUTATION, 1, &count), 0, false);
     return x->rank > 0 ? lw_take(s, x, order, axis) : order;

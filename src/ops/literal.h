@@ -12,6 +12,14 @@ static inline lw_array *long_integer(lw_scope *s, double nearest) {
     return x;
 }
 
+/* A symbolic size in a formula is a literal too, though it is traced and has no data. */
+static inline bool is_symbolic_literal(const lw_array *x) { return x->is_literal && x->value; }
+
+/* The integer or the size that a scalar stands for, which must be known or such a literal. */
+lw_dim read_size(lw_scope *s, const char *operation, lw_array *x);
+/* That an integer dtype can hold a size. */
+void require_size_fits(lw_scope *s, const char *operation, lw_dim size, lw_dtype dtype);
+
 /* The dtype that promotion sees. */
 static inline lw_dtype nominal_dtype(const lw_array *x) {
     return x->is_long_integer ? LW_INT64 : x->dtype;

@@ -152,7 +152,13 @@ lw_array *lw_squeeze(lw_scope *s, lw_array *x, int axis_count, const int *axes) 
     lw_dim shape[LW_MAX_RANK];
     int rank = 0;
     for (int i = 0; i < x->rank; i++) {
-        if (!axis_set_has(chosen, i) || (axis_count == LW_ALL_AXES && x->shape[i] != 1))
+        if (axis_count == LW_ALL_AXES && dim_compare(s, x->shape[i], DIM_EQUAL, 1) == UNKNOWN)
+            scope_fail(
+                s, LW_ERROR_VALUE,
+                "squeeze: axis %d of shape %s may or may not have size 1; name the axes to remove",
+                i, array_shape_phrase(x).chars);
+        if (!axis_set_has(chosen, i) ||
+            (axis_count == LW_ALL_AXES && dim_compare(s, x->shape[i], DIM_EQUAL, 1) == NO))
             shape[rank++] = x->shape[i];
         else if (!require(s, "squeeze", x->shape[i], DIM_EQUAL, 1))
             scope_fail(s, LW_ERROR_VALUE, "squeeze: axis %d of shape %s does not have size 1", i,

@@ -12,11 +12,9 @@ void lw_unstack(lw_scope *s, lw_array *x, int axis, int64_t count, lw_array **re
     for (int64_t i = 0; results && i < count; i++) results[i] = lw_select(s, x, axis, i);
 }
 
-static lw_array *roll_axis(lw_scope *s, lw_array *x, int axis, int64_t shift) {
+static lw_array *roll_axis(lw_scope *s, lw_array *x, int axis, lw_dim shift) {
     if (!scope_ok(s)) return poison;
-    lw_dim size = x->shape[axis], period = dim_max(s, size, 1);
-    if (!dim_is_symbolic(period)) shift %= period;
-    lw_dim moved = dim_subtract(s, shift, dim_multiply(s, dim_divide(s, shift, period), period));
+    lw_dim size = x->shape[axis], moved = dim_remainder(s, shift, dim_max(s, size, 1));
     if (moved == 0) return x;
     lw_dim kept = dim_subtract(s, size, moved);
     lw_array *parts[] = {slice_axis(s, x, axis, kept, moved, 1),
@@ -24,8 +22,7 @@ static lw_array *roll_axis(lw_scope *s, lw_array *x, int axis, int64_t shift) {
     return lw_concat(s, 2, parts, axis);
 }
 
-lw_array *lw_roll(lw_scope *s, lw_array *x, int axis_count, const int *axes,
-                  const int64_t *shifts) {
+lw_array *lw_roll(lw_scope *s, lw_array *x, int axis_count, const int *axes, const lw_dim *shifts) {
     if (axis_count < LW_ALL_AXES || (axis_count > 0 && !axes) || (axis_count != 0 && !shifts))
         scope_fail(s, LW_ERROR_VALUE, "roll: no lists of %d axes and shifts were given",
                    axis_count);

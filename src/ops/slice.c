@@ -111,13 +111,12 @@ lw_array *slice_axis(lw_scope *s, lw_array *x, int axis, lw_dim start, lw_dim le
     return apply(s, &slice_primitive, &(slice_attributes){x->rank - axis, start, length, step}, &x);
 }
 
-/* A negative position counts from the end, so a symbolic one must have a known sign. */
+/* A negative position counts from the end. */
 static lw_dim from_front(lw_scope *s, lw_dim position, lw_dim size) {
-    dim_range range = dim_bounds(position);
-    if (range.low < 0 && range.high >= 0)
-        scope_fail(s, LW_ERROR_INDEX, "index %s could have either sign; give it bounds",
-                   dim_phrase(position).chars);
-    return range.low >= 0 ? position : dim_add(s, position, size);
+    if (dim_compare(s, 0, DIM_AT_MOST, position) == YES) return position;
+    if (dim_bounds(position).high < 0) return dim_add(s, position, size);
+    lw_dim one_if_negative = dim_min(s, dim_max(s, dim_multiply(s, position, -1), 0), 1);
+    return dim_add(s, position, dim_multiply(s, one_if_negative, size));
 }
 
 lw_array *lw_slice(lw_scope *s, lw_array *x, int axis, lw_dim start, lw_dim stop, int64_t step) {
@@ -131,14 +130,21 @@ lw_array *lw_slice(lw_scope *s, lw_array *x, int axis, lw_dim start, lw_dim stop
     lw_dim size = x->shape[axis], low = forward ? 0 : -1, high = dim_add(s, size, low);
     lw_dim ends[] = {start, stop};
     for (int i = 0; i < 2; i++) {
-        if (ends[i] == LW_OPEN_END)
-            ends[i] = forward == (i == 0) ? low : high;
-        else
-            ends[i] = dim_min(s, dim_max(s, from_front(s, ends[i], size), low), high);
+        bool is_lower = forward == (i == 0);
+        if (ends[i] == LW_OPEN_END) {
+            ends[i] = is_lower ? low : high;
+            continue;
+        }
+        /* An end that overshoots the other way only makes the span negative. Leaving it gives
+         * x[2:], x[1:-1] and x[:-2] one symbolic length. */
+        lw_dim end = from_front(s, ends[i], size);
+        if (!dim_is_symbolic(end) && !dim_is_symbolic(size)) end = clamp(end, low, high);
+        ends[i] = is_lower ? dim_max(s, end, low) : dim_min(s, end, high);
     }
     lw_dim span = dim_subtract(s, ends[forward], ends[!forward]);
+    lw_dim first = forward ? dim_min(s, ends[0], high) : dim_max(s, ends[0], low);
     lw_dim steps = dim_divide(s, dim_add(s, span, -1), forward ? step : -step);
-    return slice_axis(s, x, axis, ends[0], dim_max(s, dim_add(s, steps, 1), 0), step);
+    return slice_axis(s, x, axis, first, dim_max(s, dim_add(s, steps, 1), 0), step);
 }
 
 lw_array *lw_select(lw_scope *s, lw_array *x, int axis, lw_dim position) {

@@ -4,6 +4,7 @@
 #include "base/checked.h"
 #include "devices/cpu/cpu.h"
 #include "ops/gather.h"
+#include "ops/literal.h"
 #include "ops/unchanged.h"
 
 static bool check_operands(lw_scope *s, const char *operation, lw_array *x, lw_array *other,
@@ -67,7 +68,7 @@ lw_array *lw_dynamic_slice(lw_scope *s, lw_array *x, int count, lw_array *const 
 
 /* Repeating */
 
-static lw_array *repeat_evenly(lw_scope *s, lw_array *x, int64_t times, int axis) {
+static lw_array *repeat_evenly(lw_scope *s, lw_array *x, lw_dim times, int axis) {
     lw_array *spread = insert_axes(s, x, axis + 1, 1);
     if (!scope_ok(s)) return poison;
     lw_dim shape[LW_MAX_RANK];
@@ -104,8 +105,9 @@ static int64_t total_of(lw_scope *s, lw_array *counts) {
 }
 
 lw_array *lw_repeat(lw_scope *s, lw_array *x, lw_array *repeats, int axis) {
-    if (!check_operands(s, "repeat", x, repeats, &axis) ||
-        !dtype_check(s, "repeat", repeats->dtype, KINDS_INTEGER) ||
+    if (!check_operands(s, "repeat", x, repeats, &axis)) return poison;
+    if (is_symbolic_literal(repeats)) return repeat_evenly(s, x, repeats->literal_size, axis);
+    if (!dtype_check(s, "repeat", repeats->dtype, KINDS_INTEGER) ||
         !require_known(s, "repeat", repeats, "Use counts that are the same for every item"))
         return poison;
     bool is_even = array_size(repeats) == 1;

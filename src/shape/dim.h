@@ -1,7 +1,7 @@
 /* Dimensions: integers, or polynomials in named sizes.
  *
  * A symbolic dimension is a number from a reserved range, far from any size or offset, that names
- * an interned expression. Expressions are canonical, so `==` on two dimensions proves them equal;
+ * an interned expression. Polynomials are canonical, and `==` on two dimensions proves them equal;
  * `!=` proves nothing, which is what dim_compare is for. Results are 0 once the scope has failed.
  */
 #ifndef LANEWISE_SHAPE_DIM_H
@@ -30,8 +30,9 @@ lw_dim dim_sum(lw_scope *s, int64_t count, const lw_dim *terms);
 lw_dim dim_add(lw_scope *s, lw_dim a, lw_dim b);
 lw_dim dim_subtract(lw_scope *s, lw_dim a, lw_dim b);
 lw_dim dim_multiply(lw_scope *s, lw_dim a, lw_dim b);
-/* Rounds down. The divisor must be positive. */
+/* Both round down, as in Python. A symbolic divisor must turn out positive. */
 lw_dim dim_divide(lw_scope *s, lw_dim a, lw_dim b);
+lw_dim dim_remainder(lw_scope *s, lw_dim a, lw_dim b);
 lw_dim dim_min(lw_scope *s, lw_dim a, lw_dim b);
 lw_dim dim_max(lw_scope *s, lw_dim a, lw_dim b);
 
@@ -43,13 +44,6 @@ typedef enum { NO, YES, UNKNOWN } truth;
 
 truth dim_compare(lw_scope *s, lw_dim a, dim_relation relation, lw_dim b);
 
-/* Replaces each of `symbols` by the matching one of `values`. */
-typedef struct {
-    int count;
-    lw_dim *symbols, *values;
-} dim_bindings;
-
-lw_dim dim_substitute(lw_scope *s, lw_dim d, const dim_bindings *bindings);
 bool dim_is_symbol(lw_dim d);
 
 phrase dim_phrase(lw_dim d);

@@ -79,6 +79,14 @@ static int depth_above(lw_scope *s, expression_kind kind, int64_t count, const i
     return depth;
 }
 
+static uint64_t fingerprint_of(const expression *e) {
+    if (e->kind != EXPRESSION_SUM) return e->hash | 1;
+    uint64_t total = 0;
+    for (int64_t i = 1; i < e->word_count; i += 2)
+        total += dim_fingerprint(e->words[i]) * (uint64_t)e->words[i + 1];
+    return total;
+}
+
 /* Returns the new expression's number plus one, or 0. */
 static int32_t append(lw_scope *s, uint64_t hash, expression_kind kind, int64_t count,
                       const int64_t *words) {
@@ -88,6 +96,7 @@ static int32_t append(lw_scope *s, uint64_t hash, expression_kind kind, int64_t 
     *e = (expression){.kind = kind, .depth = depth, .hash = hash, .word_count = count};
     memcpy(e->words, words, (size_t)count * sizeof *words);
     e->range = expression_range(e);
+    e->fingerprint = fingerprint_of(e);
     int number = atomic_load(&expression_count);
     pages[number / PAGE_LENGTH][number % PAGE_LENGTH] = e;
     atomic_store(&expression_count, number + 1);

@@ -10,7 +10,8 @@ typedef enum {
     EXPRESSION_SUM,      /* words: a constant, then (monomial, coefficient) by ascending monomial */
     EXPRESSION_PRODUCT,  /* words: two or more atoms, ascending, repeated for powers */
     EXPRESSION_QUOTIENT, /* words: dividend, divisor */
-    EXPRESSION_MIN,      /* words: two dimensions, ascending */
+    EXPRESSION_REMAINDER,
+    EXPRESSION_MIN, /* words: two dimensions, ascending */
     EXPRESSION_MAX
 } expression_kind;
 
@@ -19,6 +20,7 @@ typedef struct {
     int depth; /* limited, so that a pass over an expression may recurse */
     dim_range range;
     uint64_t hash;
+    uint64_t fingerprint;
     int64_t word_count;
     int64_t words[];
 } expression;
@@ -28,6 +30,18 @@ lw_dim expression_intern(lw_scope *s, expression_kind kind, int64_t word_count,
 
 /* NULL for a constant, and for a reserved number that names nothing. */
 const expression *expression_of(lw_dim d);
+
+static inline const expression *as_kind(lw_dim d, expression_kind kind) {
+    const expression *e = expression_of(d);
+    return e && e->kind == kind ? e : NULL;
+}
+
+/* A hash that is 0 for constants and adds as the terms of polynomials do. So it tells that a sum
+ * is not constant without the work of forming it. */
+static inline uint64_t dim_fingerprint(lw_dim d) {
+    const expression *e = expression_of(d);
+    return e ? e->fingerprint : 0;
+}
 
 /* From the cached ranges of its operands. */
 dim_range expression_range(const expression *e);

@@ -6,11 +6,15 @@
 
 static void append_dim(phrase *text, lw_dim d);
 
-/* As an operand of * or //. */
+static bool is_full(const phrase *text) { return text->length == sizeof text->chars - 1; }
+
+static bool is_division(lw_dim d) {
+    return as_kind(d, EXPRESSION_QUOTIENT) || as_kind(d, EXPRESSION_REMAINDER);
+}
+
+/* As an operand of *, // or %. */
 static void append_factor(phrase *text, lw_dim d) {
-    const expression *e = expression_of(d);
-    bool bracket = e && (e->kind == EXPRESSION_SUM || e->kind == EXPRESSION_QUOTIENT ||
-                         e->kind == EXPRESSION_PRODUCT);
+    bool bracket = as_kind(d, EXPRESSION_SUM) || as_kind(d, EXPRESSION_PRODUCT) || is_division(d);
     if (bracket) phrase_append(text, "(");
     append_dim(text, d);
     if (bracket) phrase_append(text, ")");
@@ -19,14 +23,13 @@ static void append_factor(phrase *text, lw_dim d) {
 static uint64_t magnitude(int64_t x) { return x < 0 ? -(uint64_t)x : (uint64_t)x; }
 
 static void append_sum(phrase *text, const expression *sum) {
-    for (int64_t i = 1; i < sum->word_count; i += 2) {
+    for (int64_t i = 1; i < sum->word_count && !is_full(text); i += 2) {
         int64_t coefficient = sum->words[i + 1];
         if (i > 1) phrase_append(text, coefficient < 0 ? " - " : " + ");
         if (i == 1 && coefficient < 0) phrase_append(text, "-");
         if (magnitude(coefficient) != 1)
             phrase_append(text, "%" PRIu64 "*", magnitude(coefficient));
-        const expression *monomial = expression_of(sum->words[i]);
-        if (coefficient != 1 && monomial && monomial->kind == EXPRESSION_QUOTIENT)
+        if (coefficient != 1 && is_division(sum->words[i]))
             append_factor(text, sum->words[i]);
         else
             append_dim(text, sum->words[i]);
@@ -37,7 +40,7 @@ static void append_sum(phrase *text, const expression *sum) {
 }
 
 static void append_dim(phrase *text, lw_dim d) {
-    if (text->length == sizeof text->chars - 1) return;
+    if (is_full(text)) return;
     const expression *e = expression_of(d);
     if (!e) {
         phrase_append(text, "%" PRId64, d);
@@ -52,8 +55,11 @@ static void append_dim(phrase *text, lw_dim d) {
         append_dim(text, e->words[1]);
         phrase_append(text, ")");
     } else {
+        const char *sign = e->kind == EXPRESSION_PRODUCT    ? "*"
+                           : e->kind == EXPRESSION_QUOTIENT ? "//"
+                                                            : "%";
         for (int64_t i = 0; i < e->word_count; i++) {
-            if (i > 0) phrase_append(text, e->kind == EXPRESSION_PRODUCT ? "*" : "//");
+            if (i > 0) phrase_append(text, "%s", sign);
             append_factor(text, e->words[i]);
         }
     }

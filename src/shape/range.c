@@ -1,6 +1,5 @@
-/* Interval arithmetic on dimensions, and the comparisons that it decides. */
+/* Interval arithmetic on dimensions. */
 #include "base/checked.h"
-#include "base/scope.h"
 #include "shape/expression.h"
 
 static const dim_range anything = {INT64_MIN, INT64_MAX};
@@ -40,10 +39,16 @@ static dim_range over_corners(int64_t (*operation)(int64_t, int64_t), dim_range 
     return (dim_range){smaller(smaller(p, q), smaller(r, t)), larger(larger(p, q), larger(r, t))};
 }
 
+static dim_range remainder_range(dim_range dividend, dim_range divisor) {
+    int64_t high = add_bounds(divisor.high, -1, INT64_MAX);
+    return (dim_range){0, dividend.low >= 0 ? smaller(high, dividend.high) : high};
+}
+
 dim_range expression_range(const expression *e) {
     const int64_t *words = e->words;
     if (e->kind == EXPRESSION_SYMBOL) return (dim_range){words[0], words[1]};
     dim_range range = dim_bounds(words[0]);
+    if (e->kind == EXPRESSION_REMAINDER) return remainder_range(range, dim_bounds(words[1]));
     if (e->kind == EXPRESSION_SUM) {
         for (int64_t i = 1; i < e->word_count; i += 2)
             range = add_ranges(range, over_corners(multiply_bounds, dim_bounds(words[i]),
@@ -57,26 +62,4 @@ dim_range expression_range(const expression *e) {
     for (int64_t i = 1; i < e->word_count; i++)
         range = over_corners(operation, range, dim_bounds(words[i]));
     return range;
-}
-
-/* Ranges forget that min(x, y) <= x <= max(x, y), which clamped slices lean on. */
-static bool is_operand_of(lw_dim d, lw_dim other, expression_kind kind) {
-    const expression *e = expression_of(other);
-    return e && e->kind == kind && (e->words[0] == d || e->words[1] == d);
-}
-
-truth dim_compare(lw_scope *s, lw_dim a, dim_relation relation, lw_dim b) {
-    if (a == b) return YES;
-    if (!dim_is_symbolic(a) && !dim_is_symbolic(b))
-        return relation == DIM_AT_MOST && a < b ? YES : NO;
-    dim_range gap = dim_bounds(dim_subtract(s, b, a));
-    if (!scope_ok(s)) return UNKNOWN;
-    if (gap.high < 0) return NO;
-    if (relation == DIM_EQUAL) {
-        if (gap.low > 0) return NO;
-        return gap.low == gap.high ? YES : UNKNOWN;
-    }
-    bool proved =
-        gap.low >= 0 || is_operand_of(b, a, EXPRESSION_MIN) || is_operand_of(a, b, EXPRESSION_MAX);
-    return proved ? YES : UNKNOWN;
 }

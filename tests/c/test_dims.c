@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "shape/bindings.h"
 
 static lw_dim size_named(lw_scope *s, const char *name) {
     return dim_symbol(s, name, (dim_range){0, INT64_MAX});
@@ -41,36 +42,43 @@ static void overflow_is_an_error(lw_scope *s) {
     CHECK_ERROR(s, LW_ERROR_VALUE, "a size is symbolic, but nothing is being traced");
 }
 
-/* A random expression, and its value under the bindings. */
-static lw_dim random_expression(lw_scope *s, const dim_bindings *bindings, int depth,
-                                int64_t *number) {
+enum { SYMBOL_COUNT = 3 };
+
+typedef struct {
+    lw_dim symbols[SYMBOL_COUNT];
+    int64_t values[SYMBOL_COUNT];
+} sample;
+
+/* A random expression, and its value in the sample. */
+static lw_dim random_expression(lw_scope *s, const sample *at, int depth, int64_t *number) {
     if (depth == 0) {
-        int64_t choice = random_between(0, bindings->count);
-        *number = choice < bindings->count ? bindings->values[choice] : random_between(-4, 6);
-        return choice < bindings->count ? bindings->symbols[choice] : *number;
+        int64_t choice = random_between(0, SYMBOL_COUNT + 1);
+        *number = choice < SYMBOL_COUNT ? at->values[choice] : random_between(-4, 6);
+        return choice < SYMBOL_COUNT ? at->symbols[choice] : *number;
     }
     int64_t x, y;
-    lw_dim a = random_expression(s, bindings, depth - 1, &x);
-    lw_dim b = random_expression(s, bindings, (int)random_between(0, depth - 1), &y);
-    switch (random_between(0, y > 0 ? 5 : 4)) {
+    lw_dim a = random_expression(s, at, depth - 1, &x);
+    lw_dim b = random_expression(s, at, (int)random_between(0, depth - 1), &y);
+    switch (random_between(0, y > 0 ? 6 : 4)) {
     case 0: *number = x + y; return dim_add(s, a, b);
     case 1: *number = x - y; return dim_subtract(s, a, b);
     case 2: *number = x * y; return dim_multiply(s, a, b);
     case 3: *number = x < y ? x : y; return dim_min(s, a, b);
     case 4: *number = x < y ? y : x; return dim_max(s, a, b);
+    case 5: *number = ((x % y) + y) % y; return dim_remainder(s, a, b);
     default: *number = (x - ((x % y) + y) % y) / y; return dim_divide(s, a, b);
     }
 }
 
 static void simplifying_keeps_the_value_and_ranges_hold_it(lw_scope *s) {
-    lw_dim symbols[] = {size_named(s, "a"), dim_symbol(s, "p", (dim_range){2, 9}),
-                        dim_symbol(s, "q", (dim_range){-3, 3})};
     for (int trial = 0; trial < 5000; trial++) {
-        lw_dim values[] = {random_between(0, 9), random_between(2, 9), random_between(-3, 3)};
-        dim_bindings bindings = {COUNT_OF(symbols), symbols, values};
+        sample at = {{size_named(s, "a"), dim_symbol(s, "p", (dim_range){2, 9}),
+                      dim_symbol(s, "q", (dim_range){-3, 3})},
+                     {random_between(0, 9), random_between(2, 9), random_between(-3, 3)}};
+        dim_bindings bindings = {0};
+        for (int i = 0; i < SYMBOL_COUNT; i++) dim_bind(s, &bindings, at.symbols[i], at.values[i]);
         int64_t x, y;
-        lw_dim a = random_expression(s, &bindings, 4, &x),
-               b = random_expression(s, &bindings, 2, &y);
+        lw_dim a = random_expression(s, &at, 4, &x), b = random_expression(s, &at, 2, &y);
         CHECK(dim_substitute(s, a, &bindings) == x);
         CHECK(dim_bounds(a).low <= x && x <= dim_bounds(a).high);
         CHECK(dim_compare(s, a, DIM_AT_MOST, b) != (x <= y ? NO : YES));

@@ -25,7 +25,8 @@ static void an_open_question_becomes_a_check(lw_scope *s) {
                  "input %0: float32(a,)\n"
                  "input %1: float32(b,)\n"
                  "captured %2: bool()\n"
-                 "check_sizes %2 {operation=\"add\", a=a, b=b, relation=0, claim=\"a == b\"}\n"
+                 "check_sizes %2 {operation=\"add\", a=a, b=b, relation=2, claim=\"a == b\", "
+                 "names=\"a,b\", symbols=(a, b)}\n"
                  "%3: float32(a,) = add %0, %1\n"
                  "return %3") == 0);
     CHECK(largest_magnitude(s, run_on_lengths(s, g, 4, 4)) == 2);

@@ -16,6 +16,7 @@
 #include "extras.h"
 #include "function.h"
 #include "indexing.h"
+#include "jit.h"
 #include "linalg.h"
 #include "linear_systems.h"
 #include "manipulation.h"

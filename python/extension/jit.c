@@ -1,3 +1,108 @@
+/* jit for functions of flat tuples, and profiles. */
 #include "binding.h"
 
-PyMethodDef jit_functions[] = {{0}};
+#include "compile/fused.h"
+#include "compile/program.h"
+
+static const char cache_name[] = "lanewise.program_cache";
+
+static void release_cache(PyObject *capsule) {
+    program_cache *cache = PyCapsule_GetPointer(capsule, cache_name);
+    cache_destroy(cache);
+    PyMem_Free(cache);
+}
+
+static PyObject *bind_program_cache(lw_scope *s, PyObject *const *args) {
+    (void)s, (void)args;
+    program_cache *cache = PyMem_Calloc(1, sizeof *cache);
+    PyObject *capsule = cache ? PyCapsule_New(cache, cache_name, release_cache) : PyErr_NoMemory();
+    if (!capsule) PyMem_Free(cache);
+    return capsule;
+}
+
+/* From a tuple of the positions that are marked. */
+static bool *to_marks(lw_scope *s, PyObject *positions, int count) {
+    bool *marks = scope_allocate(s, count, sizeof *marks);
+    for (Py_ssize_t i = 0; scope_ok(s) && i < PyTuple_Size(positions); i++) {
+        int position = to_axis(s, PyTuple_GetItem(positions, i));
+        if (position >= 0 && position < count) marks[position] = true;
+    }
+    return python_ok(s) ? marks : NULL;
+}
+
+/* On a miss, `prepare()` gives (f, specs or None, the donated positions). The program notes the
+ * structure of the results, which `f` has as its attribute `result` once it has run. */
+static program *traced_anew(lw_scope *s, PyObject *prepare, array_list like) {
+    PyObject *parts = python_ok(s) ? PyObject_CallNoArgs(prepare) : NULL;
+    PyObject *f = NULL, *specs = Py_None, *donated = NULL;
+    if (python_ok(s)) PyArg_UnpackTuple(parts, "jit", 3, 3, &f, &specs, &donated);
+    if (python_ok(s) && specs != Py_None) like = to_specs(s, specs);
+    program *p = program_new(s, python_routine(f), like, to_marks(s, donated, like.count));
+    PyObject *structure = p ? PyObject_GetAttrString(f, "result") : NULL;
+    if (python_ok(s)) p->note = object_retain(&python_function(s, structure)->header);
+    Py_XDECREF(structure);
+    Py_XDECREF(parts);
+    return scope_ok(s) ? p : NULL;
+}
+
+/* (cache, whether it has specs, prepare, ...) */
+static program *program_for(lw_scope *s, PyObject *const *args, array_list inputs) {
+    program_cache *cache = scope_ok(s) ? PyCapsule_GetPointer(args[0], cache_name) : NULL;
+    if (!python_ok(s)) return NULL;
+    program *p = cache_find(s, cache, to_flag(s, args[1]) ? NULL : &inputs);
+    if (p) return p;
+    p = traced_anew(s, args[2], inputs);
+    cache_add(cache, p);
+    return p;
+}
+
+/* (..., leaves) -> (outputs, their structure) */
+static PyObject *bind_run_compiled(lw_scope *s, PyObject *const *args) {
+    array_list inputs = to_arrays(s, args[3]);
+    const program *p = program_for(s, args, inputs);
+    PyObject *outputs = wrap_list(s, program_run(s, p, inputs));
+    PyObject *pair = outputs ? PyTuple_Pack(2, outputs, ((lw_function *)p->note)->user) : NULL;
+    Py_XDECREF(outputs);
+    return pair;
+}
+
+/* (prepare, leaves) -> (text, peak bytes or -1, (name, steps or None) for each node) */
+static PyObject *bind_explain(lw_scope *s, PyObject *const *args) {
+    const program *p = traced_anew(s, args[0], to_arrays(s, args[1]));
+    const char *text = program_explain(s, p);
+    long long peak = program_plan(s, p).peak_bytes;
+    PyObject *nodes = scope_ok(s) ? PyList_New(0) : NULL;
+    for (const node *n = nodes ? p->compiled->first : NULL; n && python_ok(s); n = n->next) {
+        const fused_attributes *fused = is_fused(n) ? n->attributes : NULL;
+        PyObject *entry = Py_BuildValue("sz", n->primitive->name, fused ? fused->steps : NULL);
+        if (entry) PyList_Append(nodes, entry);
+        Py_XDECREF(entry);
+    }
+    PyObject *all =
+        python_ok(s) ? Py_BuildValue("sLO", text, peak == INT64_MAX ? -1 : peak, nodes) : NULL;
+    Py_XDECREF(nodes);
+    return all;
+}
+
+static PyObject *bind_profile_begin(lw_scope *s, PyObject *const *args) {
+    (void)args;
+    lw_profile_begin(s);
+    return NULL;
+}
+
+static PyObject *bind_profile_end(lw_scope *s, PyObject *const *args) {
+    const char *path = PyBytes_AsString(args[0]);
+    python_ok(s);
+    lw_profile_end(s, path);
+    return NULL;
+}
+
+OBJECT_BINDING(program_cache, 0)
+OBJECT_BINDING(run_compiled, 4)
+OBJECT_BINDING(explain, 2)
+OBJECT_BINDING(profile_begin, 0)
+OBJECT_BINDING(profile_end, 1)
+
+PyMethodDef jit_functions[] = {METHOD(program_cache, NULL), METHOD(run_compiled, NULL),
+                               METHOD(explain, NULL),       METHOD(profile_begin, NULL),
+                               METHOD(profile_end, NULL),   {0}};

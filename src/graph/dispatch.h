@@ -9,5 +9,7 @@ bool call_infer(lw_scope *s, call *c);
 
 /* Computes the declared results from concrete operands. */
 void call_execute(lw_scope *s, const call *c);
+/* The region of that call alone, whose cores must have known sizes. Destroy it even on error. */
+void call_lower(lw_scope *s, const call *c, region *r);
 
 #endif

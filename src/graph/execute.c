@@ -1,7 +1,9 @@
 /* Running one call at once: as a view, as an effect, or as a region of its own. */
 #include "array/axis_order.h"
+#include "base/clock.h"
 #include "devices/cpu/cpu.h"
 #include "graph/dispatch.h"
+#include "graph/profile.h"
 
 static slot *core_slot(lw_scope *s, region *r, const lw_array *x, int core_rank) {
     return region_slot(s, r, x->dtype, core_rank, x->shape + x->rank - core_rank);
@@ -23,10 +25,19 @@ static void follow_operands(const call *c) {
         array_set_axis_order(c->results[0], order);
 }
 
-static void run_region(lw_scope *s, const call *c) {
+void call_lower(lw_scope *s, const call *c, region *r) {
     const primitive *p = c->primitive;
+    region_init(s, r, c->operand_count, p->result_count);
+    for (int i = 0; i < c->operand_count && scope_ok(s); i++)
+        r->inputs[i] = core_slot(s, r, c->operands[i], core_rank_of(p, c->attributes, i));
+    for (int i = 0; i < p->result_count && scope_ok(s); i++)
+        r->outputs[i] = core_slot(s, r, c->results[i], c->results[i]->rank - c->batch_rank);
+    if (scope_ok(s)) p->lower(s, c, r);
+}
+
+static void run_region(lw_scope *s, const call *c) {
     bool all_empty = true;
-    for (int i = 0; i < p->result_count; i++) {
+    for (int i = 0; i < c->primitive->result_count; i++) {
         array_allocate(s, c->results[i]);
         if (!scope_ok(s)) return;
         all_empty &= array_size(c->results[i]) == 0;
@@ -34,12 +45,7 @@ static void run_region(lw_scope *s, const call *c) {
     if (all_empty) return;
 
     region r;
-    region_init(s, &r, c->operand_count, p->result_count);
-    for (int i = 0; i < c->operand_count && scope_ok(s); i++)
-        r.inputs[i] = core_slot(s, &r, c->operands[i], core_rank_of(p, c->attributes, i));
-    for (int i = 0; i < p->result_count && scope_ok(s); i++)
-        r.outputs[i] = core_slot(s, &r, c->results[i], c->results[i]->rank - c->batch_rank);
-    if (scope_ok(s)) p->lower(s, c, &r);
+    call_lower(s, c, &r);
     if (scope_ok(s) && c->batch_rank > 1 && may_follow_operands(&r)) follow_operands(c);
     cpu_run(s, &r, c->operands, c->results);
     region_destroy(&r);
@@ -66,11 +72,17 @@ static void make_view(lw_scope *s, const call *c) {
     if (scope_ok(s)) try_view(c, copy);
 }
 
-void call_execute(lw_scope *s, const call *c) {
+static void execute(lw_scope *s, const call *c) {
     if (c->primitive->lower)
         run_region(s, c);
     else if (c->primitive->view)
         make_view(s, c);
     else
         c->primitive->perform(s, c);
+}
+
+void call_execute(lw_scope *s, const call *c) {
+    int64_t start = atomic_load_explicit(&is_profiling, memory_order_relaxed) ? clock_now() : 0;
+    execute(s, c);
+    if (start) profile_note(c, start);
 }

@@ -61,6 +61,13 @@ value *graph_capture(lw_scope *s, graph *g, lw_array *x) {
     return &added->value;
 }
 
+void graph_hold(lw_scope *s, graph *g, object *held) {
+    struct held_object *added = arena_allocate(s, &g->memory, 1, sizeof *added);
+    if (!added) return;
+    *added = (struct held_object){object_retain(held), g->held};
+    g->held = added;
+}
+
 /* Returns whether one of them is a graph with an effect. */
 static bool hold_attributes(lw_scope *s, graph *g, const call *c) {
     bool has_effect = false;
@@ -68,10 +75,8 @@ static bool hold_attributes(lw_scope *s, graph *g, const call *c) {
         if (f->kind != FIELD_GRAPH && f->kind != FIELD_FUNCTION) continue;
         object *held;
         memcpy(&held, field_in(c->attributes, f), sizeof(object *));
-        struct held_object *added = held ? arena_allocate(s, &g->memory, 1, sizeof *added) : NULL;
-        if (!added) continue;
-        *added = (struct held_object){object_retain(held), g->held};
-        g->held = added;
+        if (!held) continue;
+        graph_hold(s, g, held);
         has_effect |= f->kind == FIELD_GRAPH && ((graph *)held)->has_effect;
     }
     return has_effect;
@@ -86,13 +91,19 @@ node *graph_append(lw_scope *s, graph *g, const call *c) {
                   .result_count = result_count,
                   .has_effect = hold_attributes(s, g, c) || (p->flags & HAS_EFFECT),
                   .operands = arena_allocate(s, &g->memory, c->operand_count, sizeof(value *)),
-                  .results = values_like(s, g, result_count, c->results),
-                  .previous = g->last};
+                  .results = values_like(s, g, result_count, c->results)};
     node *added = arena_copy(s, &g->memory, &fresh, 1, sizeof fresh);
     if (!added) return NULL;
     g->has_effect |= added->has_effect;
-    *(g->last ? &g->last->next : &g->first) = added;
-    return g->last = added;
+    graph_link(g, added);
+    return added;
+}
+
+void graph_link(graph *g, node *n) {
+    n->previous = g->last;
+    n->next = NULL;
+    *(g->last ? &g->last->next : &g->first) = n;
+    g->last = n;
 }
 
 void graph_unlink(graph *g, node *n) {

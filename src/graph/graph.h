@@ -53,6 +53,7 @@ typedef struct graph {
     /* If set, calls come here and are not recorded. Their results are declared, and may be
      * replaced. */
     void (*intercept)(lw_scope *s, struct graph *trace, const call *c);
+    void *context; /* the interceptor's */
     struct graph *outer;
 
     arena memory;
@@ -66,6 +67,10 @@ void graph_set_inputs(lw_scope *s, graph *g, int count, lw_array *const *like);
 value *graph_capture(lw_scope *s, graph *g, lw_array *x);
 /* The caller fills in the node's operands. */
 node *graph_append(lw_scope *s, graph *g, const call *c);
+/* Keeps a graph or a function alive for as long as `g`. */
+void graph_hold(lw_scope *s, graph *g, object *held);
+/* Puts a node at the end of the list. */
+void graph_link(graph *g, node *n);
 /* Takes a node out of the list. Its memory stays with the graph. */
 void graph_unlink(graph *g, node *n);
 
@@ -80,6 +85,17 @@ void graph_spread(lw_scope *s, graph *g, const bool *inputs, bool *outputs);
 /* An array with the dtype and shape of a value, and no contents. */
 static inline lw_array *array_like_value(lw_scope *s, const value *v) {
     return array_new(s, v->dtype, v->rank, v->shape);
+}
+
+static inline array_list arrays_like_values(lw_scope *s, int count, value *const *values) {
+    array_list shells = list_new(s, count);
+    for (int i = 0; i < shells.count; i++) shells.items[i] = array_like_value(s, values[i]);
+    return shells;
+}
+
+/* The number of batch axes that an operand of a node has. */
+static inline int operand_batch_rank(const node *n, int operand) {
+    return n->operands[operand]->rank - core_rank_of(n->primitive, n->attributes, operand);
 }
 
 /* The graph as text, which belongs to the scope. */

@@ -32,7 +32,9 @@ typedef enum {
      */
     CAN_WAIT = 2,
     /* Its jvp rule sets the results too, having computed them on the way. */
-    JVP_GIVES_RESULTS = 4
+    JVP_GIVES_RESULTS = 4,
+    /* Its view rule can fail, where it merges axes that are not evenly spaced together. */
+    VIEW_MAY_COPY = 8
 } primitive_flags;
 
 enum { ANY_COUNT = -1 };
@@ -61,6 +63,9 @@ struct primitive {
     bool (*view)(const call *c, const lw_array *operand, lw_array *result);
     /* Works on the host: it carries out an effect, or allocates and fills the results itself. */
     void (*perform)(lw_scope *s, const call *c);
+    /* Whether `perform` would only apply other primitives, whatever the values. The compiler then
+     * calls it on traced operands, so that those fuse with their surroundings. */
+    bool (*can_inline)(const call *c);
 
     /* Only for a primitive that holds graphs, which takes vmap into them. It is given the node of
      * one item, and operands of which at least one is batched. */

@@ -7,6 +7,9 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+/* Stored as volatile, a few of these do not turn into a call of memcpy. */
+typedef quads __attribute__((aligned(1), may_alias)) unaligned_quads;
+
 /* Moves `side` elements of one vector's worth of items, where `side` elements fill a quad. */
 ALWAYS_INLINE void move_square(char *const *items, char *const *rows, int64_t offset, int side,
                                bool packing) {
@@ -51,4 +54,31 @@ static void pack64(const pack_job *job) { move_tile(job, 8, true); }
 static void unpack32(const pack_job *job) { move_tile(job, 4, false); }
 static void unpack64(const pack_job *job) { move_tile(job, 8, false); }
 
-const pack_table PACK_TABLE = {VECTOR_BYTES, pack32, pack64, unpack32, unpack64};
+ALWAYS_INLINE void copy_elements(char *restrict to, int64_t to_step, const char *restrict from,
+                                 int64_t from_step, int64_t count, int64_t size) {
+    if (from_step == 0 && to_step == size) /* a fill, which vectorises */
+        for (int64_t i = 0; i < count; i++) memcpy(to + i * size, from, (size_t)size);
+    else
+        for (int64_t i = 0; i < count; i++)
+            memcpy(to + i * to_step, from + i * from_step, (size_t)size);
+}
+
+/* A row is one element where a tile is one item, and otherwise usually a few vectors. */
+static void copy_rows(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count,
+                      int64_t size) {
+    if (to_step == size && from_step == size) {
+        memcpy(to, from, (size_t)(count * size));
+    } else if (size % VECTOR_BYTES == 0) {
+        for (; count > 0; count--, to += to_step, from += from_step)
+            for (int64_t done = 0; done < size; done += VECTOR_BYTES)
+                *(volatile unaligned_quads *)(to + done) = *(const unaligned_quads *)(from + done);
+    } else if (size == 4) {
+        copy_elements(to, to_step, from, from_step, count, 4);
+    } else if (size == 8) {
+        copy_elements(to, to_step, from, from_step, count, 8);
+    } else {
+        copy_elements(to, to_step, from, from_step, count, size);
+    }
+}
+
+const pack_table PACK_TABLE = {VECTOR_BYTES, copy_rows, pack32, pack64, unpack32, unpack64};

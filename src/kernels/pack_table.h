@@ -1,5 +1,5 @@
-/* Transposing between memory's [item][element] and a tile's [element][item], for one instruction
- * set. */
+/* Transposing between memory's [item][element] and a tile's [element][item], and moving a tile's
+ * rows, for one instruction set. */
 #ifndef LANEWISE_KERNELS_PACK_TABLE_H
 #define LANEWISE_KERNELS_PACK_TABLE_H
 
@@ -18,6 +18,9 @@ typedef struct {
 
 typedef struct {
     int vector_bytes;
+    /* Copies `count` pieces of `size` bytes, each a step of bytes past the last. */
+    void (*copy_rows)(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count,
+                      int64_t size);
     void (*pack32)(const pack_job *job);
     void (*pack64)(const pack_job *job);
     void (*unpack32)(const pack_job *job);

@@ -10,6 +10,7 @@ void region_init(lw_scope *s, region *r, int input_count, int output_count) {
     r->output_count = output_count;
     r->slot_count = 0;
     r->slots = NULL;
+    r->item_bytes = 0;
     r->steps = r->last_step = NULL;
     r->inputs = arena_allocate(s, &r->memory, input_count, sizeof(slot *));
     r->outputs = arena_allocate(s, &r->memory, output_count, sizeof(slot *));
@@ -17,13 +18,32 @@ void region_init(lw_scope *s, region *r, int input_count, int output_count) {
 
 void region_destroy(region *r) { arena_destroy(&r->memory); }
 
-slot *region_slot(lw_scope *s, region *r, lw_dtype dtype, int rank, const int64_t *shape) {
+static slot *new_slot(lw_scope *s, region *r, lw_dtype dtype, int rank, const int64_t *shape) {
     slot *added = arena_allocate(s, &r->memory, 1, sizeof *added);
-    if (!added) return &placeholder;
+    if (!added) return NULL;
     int64_t rows = 1;
     for (int i = 0; i < rank; i++) rows = saturating_multiply(rows, shape[i]);
-    *added = (slot){dtype, rank, shape, rows, r->slot_count++, r->slots};
+    *added = (slot){dtype, rank, shape, rows};
+    return added;
+}
+
+slot *region_slot(lw_scope *s, region *r, lw_dtype dtype, int rank, const int64_t *shape) {
+    slot *added = new_slot(s, r, dtype, rank, shape);
+    if (!added) return &placeholder;
+    added->number = r->slot_count++;
+    added->offset = slot_offset_after(r->item_bytes, added);
+    added->next = r->slots;
+    r->item_bytes = saturating_add(added->offset, slot_bytes(added));
     return r->slots = added;
+}
+
+slot *region_part(lw_scope *s, region *r, const slot *model, int64_t first_row, int rank,
+                  const int64_t *shape) {
+    slot *part = new_slot(s, r, model->dtype, rank, shape);
+    if (!part) return &placeholder;
+    part->number = model->number;
+    part->first_row = model->first_row + first_row;
+    return part;
 }
 
 slot *region_slot_like(lw_scope *s, region *r, lw_dtype dtype, const slot *model) {

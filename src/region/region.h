@@ -12,12 +12,17 @@
 #include "kernels/lane_problem.h"
 #include "kernels/scalar_op.h"
 
+/* A slot is a whole, or a part: some adjacent rows of the whole that has its number. */
 typedef struct slot {
     lw_dtype dtype;
     int rank;
     const int64_t *shape;
     int64_t rows; /* the number of elements */
     int number;   /* from 0, in order of creation */
+    int64_t first_row;
+    /* The rest are for a whole. */
+    int64_t offset; /* in bytes, within the memory of an item */
+    bool is_shared; /* it is expected to be the same for all items, and has its memory to itself */
     struct slot *next;
 } slot;
 
@@ -29,6 +34,8 @@ typedef enum {
     STEP_MAP,     /* `op`, on each element */
     STEP_CONVERT, /* to the output's dtype, which may be the input's */
     STEP_LANES,   /* a lane kernel, on real slots */
+    STEP_COPY,    /* `runs` of rows. Several such steps may fill one slot */
+    STEP_FOLD,    /* by `op`, in halves, until the output is left; a second output is room for that */
     /* Whole-array steps, each of which is alone in its region. */
     STEP_PRODUCT, /* of two matrices */
     STEP_REDUCE,  /* all of the core to a scalar, by `op`, in the output's dtype */
@@ -47,12 +54,22 @@ typedef enum {
     STEP_SEARCH       /* how many of a sorted list are OP_LESS or OP_LESS_EQUAL than a scalar */
 } step_kind;
 
+static inline bool is_whole_array(step_kind kind) { return kind >= STEP_PRODUCT; }
+
+/* Row `to + i * to_step` of the output is row `from + i * from_step` of the input. */
+typedef struct {
+    int64_t count, from, from_step, to, to_step;
+} row_run;
+
 typedef struct region_step {
     step_kind kind;
     scalar_op op;
     lane_kernel_id kernel;
     lw_dtype element; /* of the kernel's matrices, which may be complex */
     const lane_problem *problem;
+    const row_run *runs;
+    int64_t run_count;
+    bool is_shared; /* as its output is */
     int input_count, output_count;
     slot **slots; /* the inputs, then the outputs */
     struct region_step *next;
@@ -61,7 +78,8 @@ typedef struct region_step {
 typedef struct {
     int input_count, output_count, slot_count;
     slot **inputs, **outputs;
-    slot *slots; /* newest first */
+    slot *slots;        /* the wholes, newest first */
+    int64_t item_bytes; /* the memory that they take together */
     region_step *steps, *last_step;
     arena memory;
 } region;
@@ -73,6 +91,10 @@ void region_destroy(region *r);
 /* `shape` must outlive the region. After an error this returns a slot that is safe to pass on. */
 slot *region_slot(lw_scope *s, region *r, lw_dtype dtype, int rank, const int64_t *shape);
 slot *region_slot_like(lw_scope *s, region *r, lw_dtype dtype, const slot *model);
+
+/* Rows of `model` from `first_row` on, in another shape. */
+slot *region_part(lw_scope *s, region *r, const slot *model, int64_t first_row, int rank,
+                  const int64_t *shape);
 
 /* Appends a step whose kind, parameters and counts are in `model`. */
 void region_add(lw_scope *s, region *r, region_step model, slot *const *inputs,
@@ -88,5 +110,14 @@ void region_map(lw_scope *s, region *r, scalar_op op, int count, slot *const *in
  * this converts complex and integer slots to those and back. */
 void region_lanes(lw_scope *s, region *r, lane_kernel_id kernel, lane_problem problem,
                   int input_count, slot *const *inputs, int output_count, slot *const *outputs);
+
+/* Slots lie one after another until this is called on the finished region. It finds those that are
+ * shared, given the inputs that are, and lets the others take the memory of slots that are done. */
+void region_place(lw_scope *s, region *r);
+
+/* Offsets are aligned for the dtype, and long slots for vectors too. */
+static inline int64_t slot_offset_after(int64_t end, const slot *value) {
+    return round_up(end, slot_bytes(value) >= 256 ? 64 : dtype_size(value->dtype));
+}
 
 #endif

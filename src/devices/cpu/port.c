@@ -42,6 +42,7 @@ port port_new(lw_scope *s, arena *memory, const pack_table *pack, char *data, in
 }
 
 char *port_rows_in_place(const port *p, window w) {
+    if (w.row_count == 0) return NULL;
     if (w.item_count > 1 && p->items.axes[0].stride != p->size) return NULL;
     if (w.row_count > 1 && p->core.axes[0].stride != w.item_count * p->size) return NULL;
     cursor item, row;

@@ -10,6 +10,8 @@ enum {
     LARGEST_TILE = 16384,
     LONGEST_TILE_NANOSECONDS = 8000, /* so that slow functions are shared among threads */
     LONG_ROW = 128,
+    LONG_CORE = 192,   /* enough for a loop of its own */
+    PACKED_GROUP = 16, /* items that fill whole vectors */
     BAND_BYTES = 2048 /* that are read from each column */
 };
 
@@ -26,6 +28,7 @@ static int64_t plan_lanes(lw_scope *s, tile_plan *plan, planned_step *planned) {
                    lanes->problem->m, lanes->problem->n);
     plan->group_size = larger(plan->group_size, chosen.width);
     plan->item_nanoseconds += chosen.item_nanoseconds;
+    plan->has_lanes = true;
     plan->has_slow_kernel |= chosen.is_slow;
     return scope_ok(s) ? scratch * chosen.width * dtype_size(lanes->slots[0]->dtype) : 0;
 }
@@ -42,7 +45,8 @@ static void plan_loop(tile_plan *plan, planned_step *planned) {
     }
     planned->loop = isa->loops[operand->dtype]->map[map->op];
     if (!is_elementary(map->op)) return;
-    planned->vectors = vector_math_find(isa, operand->dtype, map->op, plan->job.item_count);
+    planned->vectors = vector_math_find(isa, operand->dtype, map->op,
+                                        saturating_multiply(plan->job.item_count, result->rows));
     plan->item_nanoseconds += (planned->vectors ? 0.5 : 10) * (double)result->rows;
 }
 
@@ -57,8 +61,9 @@ static int64_t plan_steps(lw_scope *s, tile_plan *plan) {
         *planned = (planned_step){.step = each};
         if (each->kind == STEP_LANES)
             kernel_scratch = larger(kernel_scratch, plan_lanes(s, plan, planned));
-        else
+        else if (each->kind != STEP_COPY)
             plan_loop(plan, planned);
+        plan->item_nanoseconds += 0.01 * (double)slot_bytes(each->slots[each->input_count]);
     }
     return kernel_scratch;
 }
@@ -76,6 +81,8 @@ static int64_t open_ports(lw_scope *s, tile_plan *plan) {
                              ? job_port(s, job, job->inputs[i], r->inputs[i]->rank)
                              : job_port(s, job, job->outputs[output], r->outputs[output]->rank);
         if (!plan->ports[i].moves_by_row) limit = TRANSPOSED_PITCH_LIMIT;
+        if (output < 0 && r->inputs[i]->is_shared && !port_is_shared(&plan->ports[i]))
+            plan->keeps_shared = false;
     }
     return limit;
 }
@@ -127,12 +134,29 @@ static int64_t bytes_in_place(const tile_plan *plan) {
     return bytes;
 }
 
+/* Long cores need no transposing to fill vectors, provided that they are adjacent in memory. */
+static bool suits_row_wise(const tile_plan *plan) {
+    const region *r = plan->job.region;
+    int64_t longest = 0;
+    for (const slot *each = r->slots; each; each = each->next)
+        longest = larger(longest, each->rows);
+    for (int i = 0; i < r->input_count + r->output_count; i++) {
+        const port *p = &plan->ports[i];
+        if (p->rows >= LONG_CORE && p->moves_by_row && !port_is_shared(p)) return false;
+    }
+    return longest >= LONG_CORE || plan->job.item_count == 1;
+}
+
 static void size_tile(tile_plan *plan, int64_t port_limit) {
-    int64_t item_bytes = 1;
-    for (const slot *each = plan->job.region->slots; each; each = each->next)
-        item_bytes = saturating_add(item_bytes, slot_bytes(each));
+    int64_t item_bytes = saturating_add(plan->job.region->item_bytes, 1);
     plan->item_nanoseconds += 0.02 * (double)item_bytes;
-    item_bytes -= bytes_in_place(plan);
+    item_bytes = larger(item_bytes - bytes_in_place(plan), 1);
+    if (!plan->is_elementwise && plan->group_size == 1) {
+        plan->is_row_wise = plan->has_lanes || suits_row_wise(plan);
+        plan->tile_size = 1;
+        if (plan->is_row_wise) return;
+        if (plan->job.item_count >= PACKED_GROUP) plan->group_size = PACKED_GROUP;
+    }
 
     /* A power of two keeps tiles aligned, and is a multiple of every smaller group. */
     int64_t size = plan->group_size, wanted = smaller(plan->row_length, port_limit);
@@ -145,12 +169,10 @@ static void size_tile(tile_plan *plan, int64_t port_limit) {
 static void lay_out_scratch(tile_plan *plan, int64_t kernel_scratch) {
     const region *r = plan->job.region;
     int64_t size = plan->tile_size;
-    int64_t offset =
+    plan->slots_offset =
         aligned((int64_t)(sizeof(tile_state) + (size_t)r->slot_count * sizeof(char *)));
-    for (const slot *each = r->slots; each; each = each->next) {
-        plan->slot_offsets[each->number] = offset;
-        offset = aligned(saturating_add(offset, saturating_multiply(slot_bytes(each), size)));
-    }
+    int64_t offset =
+        aligned(saturating_add(plan->slots_offset, saturating_multiply(r->item_bytes, size)));
     for (int i = 0; plan->crossings && i < r->input_count; i++) {
         plan->crossings[i].offset = offset;
         offset += aligned(plan->band_rows * size * plan->crossings[i].source.size);
@@ -168,14 +190,14 @@ static bool is_elementwise(const cpu_job *job) {
 bool tile_plan_make(lw_scope *s, const cpu_job *job, tile_plan *plan) {
     *plan = (tile_plan){.job = *job,
                         .is_elementwise = is_elementwise(job),
+                        .keeps_shared = true,
                         .group_size = 1,
                         .row_length = job->item_count,
                         .band_rows = 1};
     bool has_rows = plan->is_elementwise && job->batch_rank > 1 && job->item_count >= LONG_ROW;
     if (has_rows) plan->job = in_memory_order(s, job);
     int64_t kernel_scratch = plan_steps(s, plan), port_limit = open_ports(s, plan);
-    plan->slot_offsets = arena_allocate(s, job->memory, job->region->slot_count, sizeof(int64_t));
-    if (!plan->slot_offsets) return false;
+    if (!scope_ok(s)) return false;
     if (has_rows) {
         find_rows(plan);
         find_crossings(s, plan);

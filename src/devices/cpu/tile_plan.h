@@ -6,7 +6,7 @@
 
 typedef struct {
     const region_step *step;
-    map_loop loop;           /* for a map or a conversion */
+    map_loop loop;           /* for a map, a conversion or a fold */
     vector_function vectors; /* preferred to the loop, where there is one */
     lane_choice lanes;       /* for a lane kernel */
 } planned_step;
@@ -26,6 +26,8 @@ typedef struct {
 typedef struct {
     cpu_job job;
     bool is_elementwise; /* every core is a scalar */
+    bool is_row_wise;    /* a tile is one item, whose long cores are worked on where they lie */
+    bool keeps_shared;   /* the inputs that were expected to be shared are */
     int step_count;
     planned_step *steps;
     port *ports;        /* the inputs, then the outputs */
@@ -35,11 +37,10 @@ typedef struct {
     int64_t row_length;
     crossing *crossings; /* one for each input; NULL if none lies across */
     int64_t band_rows;
-    /* A thread's scratch is a tile_state, each slot's rows, the bands, and the lane kernels' share.
-     */
-    int64_t *slot_offsets;
-    int64_t kernel_offset, scratch_size;
+    /* A thread's scratch is a tile_state, the slots' rows, the bands, and the lane kernels' share. */
+    int64_t slots_offset, kernel_offset, scratch_size;
     double item_nanoseconds;
+    bool has_lanes;
     bool has_slow_kernel; /* one group could take long enough to delay a cancellation */
 } tile_plan;
 

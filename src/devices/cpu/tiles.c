@@ -1,50 +1,9 @@
 /* Running a planned region, one tile of the batch at a time. */
 #include "base/checked.h"
-#include "base/parallel.h"
-#include "devices/cpu/tile_plan.h"
-
-static bool should_stop(void *self) { return worker_should_stop(self); }
-
-static void run_lanes(const tile_plan *plan, const planned_step *planned, const tile_state *state,
-                      worker *self) {
-    const region_step *lanes = planned->step;
-    int64_t size = dtype_size(lanes->slots[0]->dtype);
-    lane_group group = {.pitch = state->pitch,
-                        .scratch = self->scratch + plan->kernel_offset,
-                        .should_stop = plan->has_slow_kernel ? should_stop : NULL,
-                        .context = self};
-    for (int64_t item = 0; item < state->pitch; item += planned->lanes.width) {
-        for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
-            group.arguments[i] = state->rows[lanes->slots[i]->number] + item * size;
-        planned->lanes.kernel->run(lanes->problem, &group);
-    }
-}
-
-static void run_loop(const tile_plan *plan, const planned_step *planned, const tile_state *state) {
-    const region_step *map = planned->step;
-    void *operands[3];
-    for (int i = 0; i < map->input_count; i++) operands[i] = state->rows[map->slots[i]->number];
-    const slot *result = map->slots[map->input_count];
-    char *destination = state->rows[result->number];
-    int64_t count = result->rows * state->pitch;
-    if (planned->vectors)
-        plan->job.isa->loops[result->dtype]->map_vectors(planned->vectors, map->input_count,
-                                                         destination, operands, count);
-    else
-        planned->loop(destination, operands, count);
-}
+#include "devices/cpu/tile_steps.h"
 
 static char *own_rows(const tile_plan *plan, const slot *value, const worker *self) {
-    return self->scratch + plan->slot_offsets[value->number];
-}
-
-/* Points a slot at its array, where that saves a copy. Lane kernels need aligned rows, so they
- * always get the tile's own. Returns whether it is those. */
-static bool place(const tile_plan *plan, const slot *value, const port *p, window w, worker *self) {
-    char *in_place = plan->group_size == 1 ? port_in_place(p, w) : NULL;
-    ((tile_state *)self->scratch)->rows[value->number] =
-        in_place ? in_place : own_rows(plan, value, self);
-    return !in_place;
+    return self->scratch + plan->slots_offset + value->offset * plan->tile_size;
 }
 
 static window all_rows(window w, const port *p) {
@@ -52,18 +11,34 @@ static window all_rows(window w, const port *p) {
     return w;
 }
 
+/* Points a slot at its array, where that saves a copy. Wide lane kernels need aligned rows, so they
+ * always get the tile's own. Returns whether it is those. */
+static bool place(const tile_plan *plan, const slot *value, const port *p, window w, worker *self) {
+    char *in_place = plan->is_row_wise      ? port_rows_in_place(p, all_rows(w, p))
+                     : plan->group_size == 1 ? port_in_place(p, w)
+                                             : NULL;
+    ((tile_state *)self->scratch)->rows[value->number] =
+        in_place ? in_place : own_rows(plan, value, self);
+    return !in_place;
+}
+
 static char *band_of(const tile_plan *plan, int input, const worker *self) {
     bool crosses = plan->crossings && plan->crossings[input].source.data;
     return crosses ? self->scratch + plan->crossings[input].offset : NULL;
 }
 
-static void load_inputs(const tile_plan *plan, window w, int64_t band_position, worker *self) {
+/* Returns whether what all items share is still in the tile. */
+static bool set_pitch(const tile_plan *plan, tile_state *state, int64_t pitch) {
+    bool remains = plan->is_elementwise ? state->longest_pitch >= pitch : state->pitch == pitch;
+    state->pitch = pitch;
+    state->longest_pitch = larger(state->longest_pitch, pitch);
+    return remains;
+}
+
+static void load_inputs(const tile_plan *plan, window w, int64_t band_position,
+                        bool shared_are_loaded, worker *self) {
     const region *r = plan->job.region;
     tile_state *state = (tile_state *)self->scratch;
-    bool shared_are_loaded =
-        plan->is_elementwise ? state->longest_pitch >= w.pitch : state->pitch == w.pitch;
-    state->pitch = w.pitch;
-    state->longest_pitch = larger(state->longest_pitch, w.pitch);
     for (int i = 0; i < r->input_count; i++) {
         const port *p = &plan->ports[i];
         char *band = band_of(plan, i, self), **rows = &state->rows[r->inputs[i]->number];
@@ -78,17 +53,10 @@ static void run_tile(const tile_plan *plan, window w, int64_t band_position, wor
     const region *r = plan->job.region;
     const port *outputs = plan->ports + r->input_count;
     tile_state *state = (tile_state *)self->scratch;
-    load_inputs(plan, w, band_position, self);
+    bool shared_remain = set_pitch(plan, state, w.pitch);
+    load_inputs(plan, w, band_position, shared_remain, self);
     for (int i = 0; i < r->output_count; i++) place(plan, r->outputs[i], &outputs[i], w, self);
-
-    for (int i = 0; i < plan->step_count; i++) {
-        if (plan->steps[i].lanes.kernel)
-            run_lanes(plan, &plan->steps[i], state, self);
-        else
-            run_loop(plan, &plan->steps[i], state);
-        if (plan->has_slow_kernel && worker_should_stop(self)) return;
-    }
-
+    if (!run_steps(plan, shared_remain && plan->keeps_shared, self)) return;
     for (int i = 0; i < r->output_count; i++) {
         char *rows = state->rows[r->outputs[i]->number];
         if (rows == own_rows(plan, r->outputs[i], self))

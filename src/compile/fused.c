@@ -1,0 +1,54 @@
+#include "compile/fused.h"
+
+#include "base/memory.h"
+#include "devices/cpu/cpu.h"
+
+static void destroy(object *self) {
+    region_destroy(&((fused_region *)self)->region);
+    memory_free(self);
+}
+
+fused_region *fused_region_new(lw_scope *s, int input_count, int output_count) {
+    fused_region *fused = memory_allocate(s, sizeof *fused);
+    if (!fused) return NULL;
+    object_init(&fused->header, destroy);
+    region_init(s, &fused->region, input_count, output_count);
+    return scope_adopt(s, &fused->header) && scope_ok(s) ? fused : NULL;
+}
+
+static const region *region_of(const void *attributes) {
+    return &((const fused_attributes *)attributes)->fused->region;
+}
+
+static int fused_result_count(const void *attributes) {
+    return region_of(attributes)->output_count;
+}
+
+static int fused_core_rank(const void *attributes, int operand) {
+    return region_of(attributes)->inputs[operand]->rank;
+}
+
+static void fused_shape(lw_scope *s, call *c) {
+    const region *r = region_of(c->attributes);
+    for (int i = 0; i < r->output_count; i++)
+        declare_result(s, c, i, r->outputs[i]->dtype, r->outputs[i]->rank, r->outputs[i]->shape);
+}
+
+static void fused_perform(lw_scope *s, const call *c) {
+    const region *r = region_of(c->attributes);
+    for (int i = 0; i < r->output_count; i++) array_allocate(s, c->results[i]);
+    if (scope_ok(s) && array_size(c->results[0]) > 0) cpu_run(s, r, c->operands, c->results);
+}
+
+/* It is never saved or differentiated, and so is not in the registry. */
+const primitive fused_descriptor = {
+    .name = "region",
+    .operand_count = ANY_COUNT,
+    .result_count = ANY_COUNT,
+    .result_count_of = fused_result_count,
+    .attributes = SCHEMA(fused_attributes, FIELD(fused_attributes, steps, FIELD_TEXT),
+                         FIELD(fused_attributes, fused, FIELD_FUNCTION)),
+    .core_rank_of = fused_core_rank,
+    .shape = fused_shape,
+    .perform = fused_perform,
+};

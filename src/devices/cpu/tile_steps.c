@@ -1,0 +1,86 @@
+#include "devices/cpu/tile_steps.h"
+
+#include <string.h>
+
+static int64_t row_bytes(const tile_state *state, const slot *value) {
+    return state->pitch * dtype_size(value->dtype);
+}
+
+static char *rows_of(const tile_state *state, const slot *value) {
+    char *whole = state->rows[value->number];
+    return value->first_row ? whole + value->first_row * row_bytes(state, value) : whole;
+}
+
+static bool should_stop(void *self) { return worker_should_stop(self); }
+
+static void run_lanes(const tile_plan *plan, const planned_step *planned, const tile_state *state,
+                      worker *self) {
+    const region_step *lanes = planned->step;
+    int64_t size = dtype_size(lanes->slots[0]->dtype);
+    lane_group group = {.pitch = state->pitch,
+                        .scratch = self->scratch + plan->kernel_offset,
+                        .should_stop = plan->has_slow_kernel ? should_stop : NULL,
+                        .context = self};
+    for (int64_t item = 0; item < state->pitch; item += planned->lanes.width) {
+        for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
+            group.arguments[i] = rows_of(state, lanes->slots[i]) + item * size;
+        planned->lanes.kernel->run(lanes->problem, &group);
+    }
+}
+
+static void run_loop(const tile_plan *plan, const planned_step *planned, const tile_state *state) {
+    const region_step *map = planned->step;
+    void *operands[3];
+    for (int i = 0; i < map->input_count; i++) operands[i] = rows_of(state, map->slots[i]);
+    const slot *result = map->slots[map->input_count];
+    int64_t count = result->rows * state->pitch;
+    if (planned->vectors)
+        plan->job.isa->loops[result->dtype]->map_vectors(planned->vectors, map->input_count,
+                                                         rows_of(state, result), operands, count);
+    else
+        planned->loop(rows_of(state, result), operands, count);
+}
+
+static void run_copy(const tile_plan *plan, const region_step *copy, const tile_state *state) {
+    const char *from = rows_of(state, copy->slots[0]);
+    char *to = rows_of(state, copy->slots[1]);
+    int64_t size = row_bytes(state, copy->slots[0]);
+    for (const row_run *run = copy->runs; run < copy->runs + copy->run_count; run++)
+        plan->job.isa->pack->copy_rows(to + run->to * size, run->to_step * size,
+                                       from + run->from * size, run->from_step * size, run->count,
+                                       size);
+}
+
+/* Each fold combines term i with term i + ceil(n / 2), where a term is as large as the result. */
+static void run_fold(const planned_step *planned, const tile_state *state) {
+    slot *const *slots = planned->step->slots;
+    char *terms = rows_of(state, slots[0]), *result = rows_of(state, slots[1]);
+    int64_t width = slots[1]->rows * state->pitch;
+    int64_t bytes = slots[1]->rows * row_bytes(state, slots[1]);
+    int64_t count = slots[0]->rows / slots[1]->rows;
+    if (count == 1) memcpy(result, terms, (size_t)bytes);
+    while (count > 1) {
+        int64_t pairs = count / 2;
+        count -= pairs;
+        char *folded = count == 1 ? result : rows_of(state, slots[2]);
+        planned->loop(folded, (void *[]){terms, terms + count * bytes}, pairs * width);
+        if (pairs < count && folded != terms)
+            memcpy(folded + pairs * bytes, terms + pairs * bytes, (size_t)bytes);
+        terms = folded;
+    }
+}
+
+bool run_steps(const tile_plan *plan, bool shared_are_done, worker *self) {
+    const tile_state *state = (const tile_state *)self->scratch;
+    for (const planned_step *each = plan->steps; each < plan->steps + plan->step_count; each++) {
+        if (shared_are_done && each->step->is_shared) continue;
+        switch (each->step->kind) {
+        case STEP_LANES: run_lanes(plan, each, state, self); break;
+        case STEP_COPY: run_copy(plan, each->step, state); break;
+        case STEP_FOLD: run_fold(each, state); break;
+        default: run_loop(plan, each, state); break;
+        }
+        if (plan->has_slow_kernel && worker_should_stop(self)) return false;
+    }
+    return true;
+}

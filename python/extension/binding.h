@@ -121,6 +121,10 @@ lw_linalg_options to_linalg_options(lw_scope *s, PyObject *const *args, lw_array
 /* A tuple. `results` ends with the status, or with NULL in its place. */
 PyObject *wrap_results(lw_scope *s, int factor_count, lw_array *const *results);
 
+/* lapack.c */
+
+void lapack_init(void);
+
 /* subscript.c */
 
 PyObject *array_subscript(PyObject *self, PyObject *index);

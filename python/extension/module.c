@@ -58,6 +58,7 @@ PyMODINIT_FUNC PyInit__core(void) {
                                    linalg_functions,    random_functions,      searching_functions,
                                    transform_functions, system_functions,      matrix_functions,
                                    lapack_functions,    dim_functions,         jit_functions};
+    lapack_init();
     PyObject *module = PyModule_Create(&definition);
     bool ok = module && scopes_init() && to_array_init() && array_type_init(module) &&
               PyModule_AddStringConstant(module, "version", lw_version()) == 0;

@@ -36,7 +36,8 @@ atomic_file atomic_file_open(lw_scope *s, const char *path) {
 
 void atomic_file_close(lw_scope *s, atomic_file file) {
     if (file.stream) {
-        if (scope_ok(s) && (fflush(file.stream) || ferror(file.stream) || fsync(fileno(file.stream))))
+        if (scope_ok(s) &&
+            (fflush(file.stream) || ferror(file.stream) || fsync(fileno(file.stream))))
             fail_to_write(s, file.path);
         if (fclose(file.stream) || (scope_ok(s) && rename(file.temporary, file.path)))
             fail_to_write(s, file.path);

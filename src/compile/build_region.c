@@ -156,7 +156,8 @@ static void add_output(lw_scope *s, const builder *b, const value *v) {
     region *r = b->region;
     slot_view view = known(b, v)->view;
     slot *output = view.source;
-    if (is_port(r, output) || !view_is_in_order(view) || core_rows(v, b->batch_rank) != output->rows)
+    if (is_port(r, output) || !view_is_in_order(view) ||
+        core_rows(v, b->batch_rank) != output->rows)
         output = region_copy(s, r, view);
     if (!scope_ok(s)) return;
     output->rank = view.rank;

@@ -5,9 +5,9 @@
 
 enum {
     SMALL_CORE = 1024,
-    LONG_CORE = 32768, /* a few of these fit in the second-level cache, one item at a time */
-    MANY_ITEMS = 16,   /* enough to fill lanes, and to keep threads busy */
-    LARGEST_PRODUCT = 4096,    /* multiply-adds, with many items */
+    LONG_CORE = 32768,      /* a few of these fit in the second-level cache, one item at a time */
+    MANY_ITEMS = 16,        /* enough to fill lanes, and to keep threads busy */
+    LARGEST_PRODUCT = 4096, /* multiply-adds, with many items */
     LARGEST_LONE_PRODUCT = 512 /* and with few */
 };
 
@@ -63,12 +63,9 @@ static int batch_rank_of(const node *n) {
 call call_of_node(lw_scope *s, const node *n) {
     array_list results = list_new(s, n->result_count);
     for (int i = 0; i < results.count; i++) results.items[i] = array_like_value(s, &n->results[i]);
-    call c = {n->primitive,
-              n->attributes,
-              n->operand_count,
-              arrays_like_values(s, n->operand_count, n->operands).items,
-              results.items,
-              batch_rank_of(n)};
+    call c = {n->primitive,     n->attributes,
+              n->operand_count, arrays_like_values(s, n->operand_count, n->operands).items,
+              results.items,    batch_rank_of(n)};
     shape_copy(c.batch, c.batch_rank, n->results[0].shape);
     return c;
 }

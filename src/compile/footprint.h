@@ -17,7 +17,7 @@ typedef struct {
 typedef enum {
     STAYS_APART,
     JOINS_AS_VIEW,
-    JOINS_AS_STEPS, /* those that its `lower` rule emits */
+    JOINS_AS_STEPS,   /* those that its `lower` rule emits */
     JOINS_IN_PLACE_OF /* one whole-array step, which is the better way when it is alone */
 } fusion_role;
 

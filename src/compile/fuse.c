@@ -1,14 +1,14 @@
 /* Finding the groups of nodes that become regions, in one pass.
  *
  * A group stays open, and can grow, until a node outside it needs one of its values. Only then does
- * it take its place in the graph. So open groups never depend on one another, any two can merge, and
- * no cycle can form. */
+ * it take its place in the graph. So open groups never depend on one another, any two can merge,
+ * and no cycle can form. */
 #include "compile/fused.h"
 #include "compile/passes.h"
 
 enum {
     MOST_MEMBERS = 1024,
-    SMALL_SELECTION = 64 /* the most elements that are worth loading for the sake of a few */
+    LOADED_ONCE = 64 /* elements */
 };
 
 typedef struct group {
@@ -156,12 +156,14 @@ static void join_operands(lw_scope *s, fuser *f, member candidate) {
     for (int i = 0; i < n->result_count; i++) f->groups[n->results[i].number] = own;
 }
 
-/* A view of an array in memory is left to the region's ports, which read any strides. But several
- * picks from one small core are better made after loading it once. */
+/* A view of an array in memory is left to the region's ports, which read any strides. But a small
+ * core that is used in several ways is better loaded once. */
 static bool gains_from_a_tile(const fuser *f, const member *m) {
     if (m->role != JOINS_AS_VIEW) return m->role != STAYS_APART;
-    return open_group_of(f, m->node->operands[0]) ||
-           (is_selection(m) && m->footprint.rows <= SMALL_SELECTION);
+    const value *operand = m->node->operands[0];
+    int64_t rows = core_rows(operand, m->footprint.rank);
+    bool is_small = rows > 1 && rows <= LOADED_ONCE && rows == m->footprint.rows;
+    return open_group_of(f, operand) || (is_small && f->uses[operand->number] > 1);
 }
 
 static void place_node(lw_scope *s, fuser *f, node *n) {

@@ -1,5 +1,5 @@
-/* The memory of a run, from the lifetimes of its values. A buffer is made by the node that fills it,
- * and is freed after the last use of it or of any view of it. */
+/* The memory of a run, from the lifetimes of its values. A buffer is made by the node that fills
+ * it, and is freed after the last use of it or of any view of it. */
 #include "compile/fused.h"
 #include "compile/passes.h"
 

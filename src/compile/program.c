@@ -57,8 +57,8 @@ program *program_new(lw_scope *s, routine f, array_list like, const bool *donate
     for (int i = 0; i < like.count; i++) p->is_weak[i] = like.items[i]->is_literal;
 
     tracing t = {f, p, donated};
-    p->traced = trace_body(s, "jit", (routine){run_function, &t},
-                           list_join(s, LIST_OF(always_true), like));
+    p->traced =
+        trace_body(s, "jit", (routine){run_function, &t}, list_join(s, LIST_OF(always_true), like));
     lw_retain(p->traced);
     if (p->traced && freeze_captures(s, p->traced))
         p->compiled = compile(s, (routine){run_at_top, &t}, like);
@@ -80,8 +80,8 @@ static array_list with_firm_dtypes(lw_scope *s, const program *p, array_list inp
 array_list program_run(lw_scope *s, const program *p, array_list inputs) {
     if (!p || !scope_ok(s)) return empty_list;
     inputs = with_firm_dtypes(s, p, inputs);
-    bool is_on_top = !trace_for(s, "jit", inputs.count, inputs.items) &&
-                     effect_predicate() == always_true;
+    bool is_on_top =
+        !trace_for(s, "jit", inputs.count, inputs.items) && effect_predicate() == always_true;
     if (p->compiled && is_on_top) return graph_run(s, inputs, p->compiled);
     return graph_run(s, list_join(s, LIST_OF(effect_predicate()), inputs), p->traced);
 }
@@ -98,8 +98,9 @@ const char *program_explain(lw_scope *s, const program *p) {
     memory_plan plan = program_plan(s, p);
     if (!scope_ok(s)) return "";
     phrase summary = {0};
-    phrase_append(&summary, "regions: %" PRId64 ", buffers: %" PRId64 ", peak memory: ",
-                  plan.region_count, plan.buffer_count);
+    phrase_append(&summary,
+                  "regions: %" PRId64 ", buffers: %" PRId64 ", peak memory: ", plan.region_count,
+                  plan.buffer_count);
     if (plan.peak_bytes == INT64_MAX)
         phrase_append(&summary, "unbounded\n");
     else

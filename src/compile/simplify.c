@@ -51,7 +51,8 @@ static value *value_for(lw_scope *s, graph *g, lw_array *x) {
 
 static void record_once(lw_scope *s, graph *g, const call *c) {
     node *n = graph_append(s, g, c);
-    for (int i = 0; n && i < c->operand_count; i++) n->operands[i] = value_for(s, g, c->operands[i]);
+    for (int i = 0; n && i < c->operand_count; i++)
+        n->operands[i] = value_for(s, g, c->operands[i]);
     if (!n || !scope_ok(s)) return;
     if (!n->has_effect) {
         lookup *nodes = &((seen *)g->context)->nodes;

@@ -1,4 +1,5 @@
-/* Where each slot lies in an item's memory. The less of that there is, the more items stay in cache. */
+/* Where each slot lies in an item's memory. The less of that there is, the more items stay in
+ * cache. */
 #include "base/scope.h"
 #include "region/region.h"
 

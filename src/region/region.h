@@ -35,7 +35,7 @@ typedef enum {
     STEP_CONVERT, /* to the output's dtype, which may be the input's */
     STEP_LANES,   /* a lane kernel, on real slots */
     STEP_COPY,    /* `runs` of rows. Several such steps may fill one slot */
-    STEP_FOLD,    /* by `op`, in halves, until the output is left; a second output is room for that */
+    STEP_FOLD, /* by `op`, in halves, until the output is left; a second output is room for that */
     /* Whole-array steps, each of which is alone in its region. */
     STEP_PRODUCT, /* of two matrices */
     STEP_REDUCE,  /* all of the core to a scalar, by `op`, in the output's dtype */

@@ -12,7 +12,7 @@ enum {
     LONG_ROW = 128,
     LONG_CORE = 192,   /* enough for a loop of its own */
     PACKED_GROUP = 16, /* items that fill whole vectors */
-    BAND_BYTES = 2048 /* that are read from each column */
+    BAND_BYTES = 2048  /* that are read from each column */
 };
 
 /* Returns the bytes of scratch that the kernel needs. */
@@ -29,6 +29,7 @@ static int64_t plan_lanes(lw_scope *s, tile_plan *plan, planned_step *planned) {
     plan->group_size = larger(plan->group_size, chosen.width);
     plan->item_nanoseconds += chosen.item_nanoseconds;
     plan->has_lanes = true;
+    plan->calls_lapack |= chosen.calls_lapack;
     plan->has_slow_kernel |= chosen.is_slow;
     return scope_ok(s) ? scratch * chosen.width * dtype_size(lanes->slots[0]->dtype) : 0;
 }

@@ -37,10 +37,11 @@ typedef struct {
     int64_t row_length;
     crossing *crossings; /* one for each input; NULL if none lies across */
     int64_t band_rows;
-    /* A thread's scratch is a tile_state, the slots' rows, the bands, and the lane kernels' share. */
+    /* A thread's scratch is a tile_state, the slots' rows, the bands, and the lane kernels' share.
+     */
     int64_t slots_offset, kernel_offset, scratch_size;
     double item_nanoseconds;
-    bool has_lanes;
+    bool has_lanes, calls_lapack;
     bool has_slow_kernel; /* one group could take long enough to delay a cancellation */
 } tile_plan;
 

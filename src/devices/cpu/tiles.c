@@ -1,5 +1,6 @@
 /* Running a planned region, one tile of the batch at a time. */
 #include "base/checked.h"
+#include "base/lapack/threads.h"
 #include "devices/cpu/tile_steps.h"
 
 static char *own_rows(const tile_plan *plan, const slot *value, const worker *self) {
@@ -14,7 +15,7 @@ static window all_rows(window w, const port *p) {
 /* Points a slot at its array, where that saves a copy. Wide lane kernels need aligned rows, so they
  * always get the tile's own. Returns whether it is those. */
 static bool place(const tile_plan *plan, const slot *value, const port *p, window w, worker *self) {
-    char *in_place = plan->is_row_wise      ? port_rows_in_place(p, all_rows(w, p))
+    char *in_place = plan->is_row_wise       ? port_rows_in_place(p, all_rows(w, p))
                      : plan->group_size == 1 ? port_in_place(p, w)
                                              : NULL;
     ((tile_state *)self->scratch)->rows[value->number] =
@@ -131,9 +132,10 @@ void run_tiles(lw_scope *s, const cpu_job *job) {
         bands = bands / matrix_rows(&plan) * divide_up(matrix_rows(&plan), plan.band_rows);
     int64_t unit_items =
         smaller(plan.tile_size, round_up(plan.row_length, plan.group_size)) * plan.band_rows;
-    parallel_run(s, &(parallel_loop){.count = bands * divide_up(plan.row_length, plan.tile_size),
-                                     .unit_nanoseconds = plan.item_nanoseconds * (double)unit_items,
-                                     .scratch_size = plan.scratch_size,
-                                     .run = run_range,
-                                     .context = &plan});
+    parallel_loop tiles = {.count = bands * divide_up(plan.row_length, plan.tile_size),
+                           .unit_nanoseconds = plan.item_nanoseconds * (double)unit_items,
+                           .scratch_size = plan.scratch_size,
+                           .run = run_range,
+                           .context = &plan};
+    (plan.calls_lapack ? lapack_parallel_run : parallel_run)(s, &tiles);
 }

@@ -55,6 +55,13 @@ LW_API lw_array *lw_matmul(lw_scope *s, lw_array *a, lw_array *b);
 LW_API lw_eig_result lw_eigh(lw_scope *s, lw_array *a, const lw_linalg_options *options);
 LW_API lw_array *lw_eigvalsh(lw_scope *s, lw_array *a, const lw_linalg_options *options);
 
+/* a v = w b v, where both are Hermitian and b is positive definite. The triangle applies to both.
+ * In place of unit length, the vectors have V^H b V = I. */
+LW_API lw_eig_result lw_eigh_generalized(lw_scope *s, lw_array *a, lw_array *b,
+                                         const lw_linalg_options *options);
+LW_API lw_array *lw_eigvalsh_generalized(lw_scope *s, lw_array *a, lw_array *b,
+                                         const lw_linalg_options *options);
+
 /* Square matrices. Results are complex, ascending by real part and then by imaginary part. */
 LW_API lw_eig_result lw_eig(lw_scope *s, lw_array *a, const lw_linalg_options *options);
 LW_API lw_array *lw_eigvals(lw_scope *s, lw_array *a, const lw_linalg_options *options);

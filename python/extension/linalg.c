@@ -20,15 +20,6 @@ static PyObject *values_alone(lw_scope *s, PyObject *a, const lw_linalg_options 
     return wrap_results(s, 1, (lw_array *[]){values, options->status ? *options->status : NULL});
 }
 
-static PyObject *with_vectors(lw_scope *s, PyObject *a, const lw_linalg_options *options,
-                              lw_eig_result (*f)(lw_scope *, lw_array *,
-                                                 const lw_linalg_options *)) {
-    lw_eig_result e = f(s, to_array(s, a), options);
-    return wrap_results(
-        s, 2,
-        (lw_array *[]){e.eigenvalues, e.eigenvectors, options->status ? *options->status : NULL});
-}
-
 static lw_linalg_options symmetric_options(lw_scope *s, PyObject *const *args, lw_array **status) {
     lw_linalg_options options = to_linalg_options(s, args + 1, status);
     options.triangle = (lw_triangle)to_axis(s, args[4]);
@@ -41,22 +32,32 @@ static lw_linalg_options general_options(lw_scope *s, PyObject *const *args, lw_
     return options;
 }
 
+/* These two take one more argument: b, or None. */
 static PyObject *bind_eigh(lw_scope *s, PyObject *const *args) {
     lw_array *status;
     lw_linalg_options options = symmetric_options(s, args, &status);
-    return with_vectors(s, args[0], &options, lw_eigh);
+    lw_array *a = to_array(s, args[0]);
+    lw_eig_result e = args[5] == Py_None
+                          ? lw_eigh(s, a, &options)
+                          : lw_eigh_generalized(s, a, to_array(s, args[5]), &options);
+    return wrap_results(s, 2, (lw_array *[]){e.eigenvalues, e.eigenvectors, status});
 }
 
 static PyObject *bind_eigvalsh(lw_scope *s, PyObject *const *args) {
     lw_array *status;
     lw_linalg_options options = symmetric_options(s, args, &status);
-    return values_alone(s, args[0], &options, lw_eigvalsh);
+    lw_array *a = to_array(s, args[0]);
+    lw_array *values = args[5] == Py_None
+                           ? lw_eigvalsh(s, a, &options)
+                           : lw_eigvalsh_generalized(s, a, to_array(s, args[5]), &options);
+    return wrap_results(s, 1, (lw_array *[]){values, status});
 }
 
 static PyObject *bind_eig(lw_scope *s, PyObject *const *args) {
     lw_array *status;
     lw_linalg_options options = general_options(s, args, &status);
-    return with_vectors(s, args[0], &options, lw_eig);
+    lw_eig_result e = lw_eig(s, to_array(s, args[0]), &options);
+    return wrap_results(s, 2, (lw_array *[]){e.eigenvalues, e.eigenvectors, status});
 }
 
 static PyObject *bind_eigvals(lw_scope *s, PyObject *const *args) {
@@ -97,8 +98,8 @@ static lw_array *bind_matmul(lw_scope *s, PyObject *const *args) {
     return lw_matmul(s, to_array(s, args[0]), to_array(s, args[1]));
 }
 
-OBJECT_BINDING(eigh, 5)
-OBJECT_BINDING(eigvalsh, 5)
+OBJECT_BINDING(eigh, 6)
+OBJECT_BINDING(eigvalsh, 6)
 OBJECT_BINDING(eig, 5)
 OBJECT_BINDING(eigvals, 5)
 OBJECT_BINDING(hessenberg, 5)

@@ -42,3 +42,8 @@ lw_array *tainted(lw_scope *s, lw_array *sound, int core_rank, lw_array *tangent
     lw_array *factor = lw_where(s, sound, one, lw_float(s, NAN));
     return multiply_nonzero(s, tangent, insert_axes(s, factor, sound->rank, core_rank));
 }
+
+lw_array *tainted_throughout(lw_scope *s, lw_array *sound, lw_array *tangent, lw_array *cause) {
+    lw_array *is_sound = insert_axes(s, sound, sound->rank, 2);
+    return lw_where(s, is_sound, tangent, tainted(s, sound, 2, cause));
+}

@@ -20,5 +20,8 @@ lw_array *all_finite(lw_scope *s, lw_array *x);
 lw_array *cleared(lw_scope *s, lw_array *sound, int core_rank, lw_array *x);
 /* The tangent, but NaN for whatever is not 0 in the items that are not sound. */
 lw_array *tainted(lw_scope *s, lw_array *sound, int core_rank, lw_array *tangent);
+/* Both passes at once, for matrices with entries that are constant by their form, and must show
+ * the failure too. `cause` is the operand's tangent, which has the same shape. */
+lw_array *tainted_throughout(lw_scope *s, lw_array *sound, lw_array *tangent, lw_array *cause);
 
 #endif

@@ -34,7 +34,8 @@ static lw_array *any_in_row(lw_scope *s, lw_array *x) {
  *
  * Dependent vectors cancel in that sum, so the refined columns are corrected by their residual in
  * dA v + A dv = dv w + v dw. Since that is zero but for rounding, at any A, the correction has no
- * derivative. Beside a tie the sum may be too wild to correct, and is left out. */
+ * derivative, once it has lost its part along v. Beside a tie the sum may be too wild to correct,
+ * and is left out. */
 static lw_array *vector_motion(lw_scope *s, perturbed p, lw_dim n) {
     lw_array *gaps = reciprocal_gaps(s, p.w, tie_width(s, p.w, size_value(s, n, LW_FLOAT64)));
     lw_array *ties = lw_tril(s, lw_equal(s, gaps, lw_int(s, 0)), -1);
@@ -48,7 +49,9 @@ static lw_array *vector_motion(lw_scope *s, perturbed p, lw_dim n) {
         lw_add(s, lw_multiply(s, dv, as_row(s, p.w)), lw_multiply(s, p.v, as_row(s, p.dw))));
     lw_array *correction = resolvent(s, p.attributes, lw_stop_gradient(s, p.a),
                                      lw_stop_gradient(s, p.w), cleared(s, refined, 0, residual));
-    return lw_add(s, dv, cleared(s, refined, 0, correction));
+    lw_array *v = lw_stop_gradient(s, p.v);
+    lw_array *along = lw_multiply(s, v, as_row(s, column_products(s, v, correction)));
+    return lw_add(s, dv, cleared(s, refined, 0, lw_subtract(s, correction, along)));
 }
 
 /* dw = diag(V^-1 dA V). Each vector's motion loses the multiple of it that would change its length

@@ -1,4 +1,4 @@
-/* The symmetric eigenproblem. */
+/* The Hermitian eigenproblem. */
 #include "ops/containment.h"
 #include "ops/decomposition.h"
 #include "ops/perturbation.h"
@@ -13,20 +13,14 @@ static void eigh_shape(lw_scope *s, call *c) {
     if (c->primitive->result_count > 2) declare_result(s, c, 2, dtype, 2, (lw_dim[]){n, n});
 }
 
-/* The Hermitian matrix that the kernel makes of x. This is linear. */
-static lw_array *part_read(lw_scope *s, const call *c, lw_array *x) {
-    int64_t triangle = ((const decomposition_attributes *)c->attributes)->triangle;
-    if (triangle == LW_LOWER_TRIANGLE) x = lw_add(s, lw_tril(s, x, 0), lw_tril(s, x, -1));
-    if (triangle == LW_UPPER_TRIANGLE) x = lw_add(s, lw_triu(s, x, 0), lw_triu(s, x, 1));
-    return hermitian_part(s, x);
-}
-
 /* With M = V^H dA V, dw = diag(M) and dV = V (r(w[j] - w[i]) o M), which keeps unit lengths. */
 static void eigh_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
                      lw_array **result_tangents) {
     lw_array *factors[2], *sound = decomposition_factors(s, c, &eigh_primitive, factors);
     lw_array *v = cleared(s, sound, 2, factors[1]);
-    lw_array *da_v = lw_matmul(s, part_read(s, c, tainted(s, sound, 2, tangents[0])), v);
+    int64_t triangle = ((const decomposition_attributes *)c->attributes)->triangle;
+    lw_array *da_v =
+        lw_matmul(s, hermitian_read(s, tainted(s, sound, 2, tangents[0]), triangle), v);
     result_tangents[1] = tainted(s, sound, 1, lw_real(s, column_products(s, v, da_v)));
     if (c->primitive != &eigh_primitive) return;
 

@@ -70,7 +70,7 @@ static void hessenberg_jvp(lw_scope *s, const call *c, lw_array *const *tangents
     lw_array *factors[2],
         *sound = decomposition_factors(s, c, &hessenberg_factors_primitive, factors);
     lw_array *h = cleared(s, sound, 2, factors[0]), *q = cleared(s, sound, 2, factors[1]);
-    lw_array *m = in_basis(s, tainted(s, sound, 2, tangents[0]), q);
+    lw_array *m = in_basis(s, tangents[0], q);
     lw_array *width = rounding_width(s, h);
 
     lw_array *negligible = lw_tril(s, lw_less_equal(s, lw_abs(s, h), width), -1);
@@ -79,9 +79,9 @@ static void hessenberg_jvp(lw_scope *s, const call *c, lw_array *const *tangents
     lw_array *dh = lw_add(s, m, commutator(s, h, spin)), *dq = lw_matmul(s, q, spin);
     if (dtype_is(h->dtype, KIND_COMPLEX))
         remove_drift(s, h, q, subdiagonal_drift(s, h, dh, width), &dh, &dq);
-    result_tangents[1] = tainted(s, sound, 2, lw_triu(s, dh, -1));
+    result_tangents[1] = tainted_throughout(s, sound, lw_triu(s, dh, -1), tangents[0]);
     if (c->primitive == &hessenberg_factors_primitive)
-        result_tangents[2] = tainted(s, sound, 2, dq);
+        result_tangents[2] = tainted_throughout(s, sound, dq, tangents[0]);
 }
 
 const primitive hessenberg_factors_primitive = {

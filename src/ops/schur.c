@@ -19,7 +19,7 @@ static lw_array *eigenspace_motion(lw_scope *s, lw_array *t, lw_array *m, lw_arr
     inverse = cleared(s, *sound, 2, inverse);
 
     lw_array *gaps = reciprocal_gaps(s, eig[1], tie_width(s, eig[1], size_value(s, n, LW_FLOAT64)));
-    lw_array *mixing = lw_matmul(s, inverse, lw_matmul(s, tainted(s, *sound, 2, m), v));
+    lw_array *mixing = lw_matmul(s, inverse, lw_matmul(s, m, v));
     lw_array *x = lw_matmul(s, v, lw_matmul(s, lw_multiply(s, gaps, mixing), inverse));
     return dtype_is(t->dtype, KIND_COMPLEX) ? x : lw_real(s, x);
 }
@@ -43,7 +43,7 @@ static void schur_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
     lw_dim n = core_shape(c, 0)[0];
     lw_array *factors[2], *sound = decomposition_factors(s, c, &schur_primitive, factors);
     lw_array *t = cleared(s, sound, 2, factors[0]), *z = cleared(s, sound, 2, factors[1]);
-    lw_array *m = in_basis(s, tainted(s, sound, 2, tangents[0]), z);
+    lw_array *m = in_basis(s, tangents[0], z);
     lw_array *is_lower = lw_less(s, as_row(s, iota(s, n)), as_column(s, iota(s, n)));
     lw_array *is_below = lw_logical_and(s, is_lower, lw_equal(s, t, lw_int(s, 0)));
 
@@ -57,8 +57,9 @@ static void schur_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
     }
     lw_array *dz = lw_matmul(s, z, spin);
     if (dtype_is(t->dtype, KIND_COMPLEX)) remove_drift(s, t, z, phase_drift(s, z, dz), &dt, &dz);
-    result_tangents[1] = tainted(s, sound, 2, lw_where(s, is_below, lw_int(s, 0), dt));
-    result_tangents[2] = tainted(s, sound, 2, dz);
+    dt = lw_where(s, is_below, lw_int(s, 0), dt);
+    result_tangents[1] = tainted_throughout(s, sound, dt, tangents[0]);
+    result_tangents[2] = tainted_throughout(s, sound, dz, tangents[0]);
 }
 
 const primitive schur_primitive = {

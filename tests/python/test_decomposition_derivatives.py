@@ -1,4 +1,4 @@
-"""Derivatives of eigh, eig and svd: against differences, closed forms and PyTorch."""
+"""Derivatives of the spectral decompositions: against differences, closed forms and PyTorch."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
-from lanewise.linalg import eig, eigh, eigvals, eigvalsh, svd, svdvals
+from lanewise.linalg import eig, eigh, eigvals, eigvalsh, hessenberg, schur, svd, svdvals
 from samples import assert_same, scrambled
 
 
@@ -21,7 +21,7 @@ def quietly(decompose, **options):
 
 
 def projector(columns):
-    return columns @ columns.mT
+    return columns @ lw.conj(columns).mT
 
 
 def svd_with_complements(a):
@@ -43,6 +43,9 @@ FUNCTIONS = {
     "svd thin": quietly(svd, full_matrices=False),
     "svd full": svd_with_complements,
     "svdvals": quietly(svdvals),
+    "hessenberg": quietly(hessenberg, calc_q=True),
+    "hessenberg alone": quietly(hessenberg),
+    "schur": quietly(schur),
 }
 SQUARE = [(1, 1), (2, 2), (3, 3), (7, 7)]
 RECTANGULAR = [(4, 1), (1, 3), (6, 3), (3, 4)]
@@ -109,8 +112,9 @@ def assert_both_modes(rng, f, a, da, expected, tolerance):
 
 def assert_derivatives(rng, f, a, dtype="float64", step=1e-5):
     """At `a`, or at `a` rounded to float32, against differences in float64."""
-    da = rng.standard_normal(a.shape)
-    tolerance = 1e-7 if dtype == "float64" else 2e-4
+    (da,) = random_like(rng, [a])
+    dtype = np.promote_types(dtype, np.complex64) if a.dtype.kind == "c" else np.dtype(dtype)
+    tolerance = 1e-7 if np.finfo(dtype).bits == 64 else 2e-4
     expected = differences(f, a, da, step)
     assert_both_modes(rng, f, a.astype(dtype), da.astype(dtype), expected, tolerance)
 
@@ -130,6 +134,14 @@ def with_singular_values(rng, values, shape, symmetric=False):
     return u * values @ (u if symmetric else v).mT
 
 
+def random_matrices(rng, f, shape, kind=float):
+    """Six for which both precisions choose the same anchors, and the same order in a Schur form."""
+    (a,) = random_like(rng, [np.zeros((16, *shape), kind)])
+    single = a.astype("complex64" if kind is complex else "float32")
+    gaps = [np.abs(np.asarray(x - y)).reshape(16, -1) for x, y in zip(f(a), f(single), strict=True)]
+    return a[np.hstack(gaps).max(axis=1) < 0.01][:6].reshape(2, 3, *shape)
+
+
 def with_eigenvalues(rng, values):
     return with_singular_values(rng, values, (len(values),) * 2, symmetric=True)
 
@@ -140,7 +152,7 @@ def with_eigenvalues(rng, values):
 @every_case
 @every_precision
 def test_first_derivatives(rng, f, shape, dtype):
-    assert_derivatives(rng, f, rng.standard_normal((2, 3, *shape)), dtype)
+    assert_derivatives(rng, f, random_matrices(rng, f, shape), dtype)
 
 
 @every_case
@@ -149,6 +161,43 @@ def test_second_derivatives_in_every_order_of_modes(rng, f, shape):
     cotangents = random_like(rng, f(a))
     assert_derivatives(rng, lambda x: forward(f, x, da), a)
     assert_derivatives(rng, lambda x: (reverse(f, x, cotangents),), a)
+
+
+@every_function
+def test_complex_matrices_to_second_order(rng, f):
+    is_rectangular = any(f is FUNCTIONS[name] for name in ("svd thin", "svd full"))
+    for shape in [(1, 1), (5, 5), *[(5, 3), (2, 4)] * is_rectangular]:
+        a = random_matrices(rng, f, shape, complex)
+        da, *cotangents = random_like(rng, [a, *f(a)])
+        assert_derivatives(rng, f, a)
+        assert_derivatives(rng, f, a, "float32")
+        assert_derivatives(rng, partial(forward, f, da=da), a)
+        assert_derivatives(rng, lambda x, c=tuple(cotangents): (reverse(f, x, c),), a)
+
+
+@pytest.mark.parametrize("dtype", [float, complex])
+@pytest.mark.parametrize("uplo", [None, "U"])
+def test_generalized_eigh_to_second_order(rng, dtype, uplo):
+    def f(pair):
+        (w, v), _ = eigh(pair[0], pair[1] / 4 + 2 * lw.eye(4), UPLO=uplo, with_status=True)
+        return w, v, eigvalsh(pair[1], pair[0] / 4 + 2 * lw.eye(4), UPLO="L")
+
+    a, da = random_like(rng, np.zeros((2, 2, 3, 4, 4), dtype))
+    cotangents = random_like(rng, f(a))
+    assert_derivatives(rng, f, a)
+    assert_derivatives(rng, lambda x: forward(f, x, da), a)
+    assert_derivatives(rng, lambda x: (reverse(f, x, cotangents),), a)
+
+
+def test_complex_schur_form_of_a_real_matrix(rng):
+    """Rounding decides which of two conjugates is first, so the factors are checked as a whole."""
+
+    def rebuilt(a):
+        t, z = schur(a, "complex")
+        return z @ t @ lw.conj(z).mT, projector(z), lw.tril(t, k=-1)
+
+    a, da = rng.standard_normal((2, 3, 5, 5))
+    assert_both_modes(rng, rebuilt, a, da, (da + 0j, 0j * a, 0j * a), 1e-12)
 
 
 @every_function
@@ -202,8 +251,10 @@ def test_the_full_basis_of_an_empty_matrix_stays_put(shape):
 @pytest.mark.parametrize("scale", [2.0**-100, 2.0**100])
 def test_extreme_scales(rng, f, scale):
     a, da = rng.standard_normal((2, 3, 3)).astype("float32")
-    for scaled, plain in zip(forward(f, a * scale, da * scale), forward(f, a, da), strict=True):
-        assert_near(scaled / scale if scaled.ndim == 1 else scaled, plain, 1e-5)
+    results = zip(f(a * scale), f(a), strict=True)
+    units = [1 if np.array_equal(x, y) else scale for x, y in results]
+    scaled = forward(f, a * scale, da * scale)
+    assert_near([x / unit for x, unit in zip(scaled, units, strict=True)], forward(f, a, da), 1e-5)
 
 
 @pytest.mark.parametrize(("uplo", "unread"), [("L", np.triu), ("U", np.tril)])
@@ -238,10 +289,11 @@ def test_the_anchor_is_the_first_of_equal_components(rng):
 
 
 @pytest.mark.parametrize("name", ["eigh", "eig", "svd"])
-def test_gradients_match_pytorch(rng, torch, name):
+@pytest.mark.parametrize("dtype", [float, complex])
+def test_gradients_match_pytorch(rng, torch, name, dtype):
     """Through a loss that ignores the order of the values and the phases of the vectors."""
-    a = rng.standard_normal((4, 6 if name == "svd" else 4, 4))
-    a = a + a.mT if name == "eigh" else a
+    (a,) = random_like(rng, [np.zeros((4, 6 if name == "svd" else 4, 4), dtype)])
+    a = a + a.conj().mT if name == "eigh" else a
     weights = rng.standard_normal((a.shape[-2], 1))
 
     def loss(xp, x):
@@ -330,6 +382,57 @@ def test_rotated_ties_in_svd(rng, dtype, shape):
     assert_derivatives(rng, smooth, with_singular_values(rng, [3, 3, 3, 1], shape), dtype)
 
 
+def test_ties_of_complex_matrices(rng):
+    def smooth(a):
+        w, v = FUNCTIONS["eigh"](a)
+        values, vectors = eig(a)
+        simple = v[..., 2], vectors[..., 2], lw.sum(lw.exp(values), axis=-1)
+        return *simple, projector(v[..., :2]), lw.sum(lw.exp(w), axis=-1), *polar_factor(a)
+
+    q = np.linalg.qr(random_like(rng, [np.zeros((8, 5, 5), complex)])[0]).Q
+    assert_derivatives(rng, smooth, q * [-1, -1, 0.5, 2, 2] @ q.conj().mT)
+
+
+@every_precision
+@pytest.mark.parametrize("kind", [float, complex])
+@pytest.mark.parametrize("size", [2, 3, 6])
+@pytest.mark.parametrize("defective", [0, 1])
+def test_simple_eigenpairs_beside_a_defective_eigenvalue(rng, size, defective, kind, dtype):
+    """In triangular form, at any place on the diagonal, and in a random basis."""
+
+    def simple(a):
+        w, v = eig(a)
+        return w[..., 0], w[..., -1], v[..., 0], v[..., -1], eigvals(a)[..., -1]
+
+    n = size + 2
+    (noise,) = random_like(rng, [np.zeros((2, 8, n, n), kind)])
+    diagonals = rng.permuted(np.tile([-3, 4] + [defective] * size, (8, 1)), axis=1)
+    t = np.triu(noise[0], 1) + diagonals[:, None, :] * np.eye(n)
+    q = np.linalg.qr(noise[1]).Q
+    assert_derivatives(rng, simple, np.concatenate([t, t.mT, q @ t @ q.conj().mT]), dtype)
+
+
+def test_refined_eigenpairs_keep_their_second_derivatives(rng):
+    """Two eigenvalues are so close that V is ill-conditioned, and the third is refined."""
+
+    def top(a):
+        w, v = eig(a)
+        return w[..., -1], v[..., -1]
+
+    q = np.linalg.qr(rng.standard_normal((4, 3, 3))).Q
+    a, da = q @ [[1, 1, 1], [0, 1.001, 1], [0, 0, 3]] @ q.mT, rng.standard_normal((4, 3, 3))
+    cotangents = random_like(rng, top(a))
+    for first in (lambda x: forward(top, x, da), lambda x: (reverse(top, x, cotangents),)):
+        assert_both_modes(rng, first, a, da, differences(first, a, da), 1e-6)
+
+
+def test_badly_scaled_matrices_keep_their_derivatives(rng):
+    a, da = rng.standard_normal((2, 50, 5, 5))
+    weights = 2.0 ** rng.permutation([-20, -10, 0, 10, 20])
+    similar = np.outer(weights, 1 / weights)
+    assert_near(forward(eigvals, a * similar, da * similar), forward(eigvals, a, da), 1e-12)
+
+
 def test_close_values_of_a_tall_matrix_are_not_tied(rng):
     def vh(x):
         return svd(x, full_matrices=False).Vh
@@ -377,7 +480,9 @@ def test_a_failed_matrix_spoils_only_its_own_derivative(rng, f, shape, bad):
     assert np.isnan(np.asarray(after[-1])[1, 0, 0])
 
 
-@pytest.mark.parametrize("decompose", [eigh, eigvalsh, eig, eigvals, svd, svdvals])
+@pytest.mark.parametrize(
+    "decompose", [eigh, eigvalsh, eig, eigvals, svd, svdvals, schur, hessenberg]
+)
 def test_a_failed_matrix_can_be_masked_out(rng, decompose):
     def loss(shared, batch):
         result, status = decompose(batch + shared + shared.mT, with_status=True)
@@ -397,7 +502,23 @@ def test_a_failed_matrix_can_be_masked_out(rng, decompose):
     assert_near(derivatives(batch), derivatives(batch[::2]), 1e-13)
 
 
-@pytest.mark.parametrize("decompose", [eigh, eigvalsh, eig, eigvals, svd, svdvals])
+@pytest.mark.parametrize("dtype", [float, complex])
+def test_an_indefinite_b_can_be_masked_out(rng, dtype):
+    def loss(shared, b):
+        (w, v), status = eigh(shared, b + shared / 10, UPLO="L", with_status=True)
+        v = lw.where((status == 0)[:, None, None], v, 0)
+        return lw.sum(lw.where((status == 0)[:, None], w, 0) ** 2) + lw.sum(lw.real(lw.sin(v)))
+
+    def derivatives(b):
+        gradient = lw.grad(partial(loss, b=b))
+        return gradient(shared), forward(gradient, shared, step), reverse(gradient, shared, step)
+
+    shared, step = map(lw.asarray, random_like(rng, np.zeros((2, 3, 3), dtype)))
+    b = np.array([np.diag([1.0, 2, 3]), -np.eye(3), np.eye(3)])
+    assert_near(derivatives(b), derivatives(b[::2]), 1e-13)
+
+
+@pytest.mark.parametrize("decompose", [eigh, eigvalsh, eig, eigvals, svd, svdvals, schur])
 def test_zero_stays_zero_on_a_matrix_that_did_not_converge(rng, decompose):
     f, a = quietly(decompose, max_sweeps=1), with_eigenvalues(rng, [1, 2, 4, 8, 9])
     zeros = tuple(np.zeros_like(np.asarray(x)) for x in f(a))

@@ -53,23 +53,30 @@ class SVDResult(NamedTuple):
 def eigh(
     x: ArrayLike,
     /,
+    b: ArrayLike | None = None,
     *,
     UPLO: Triangle = None,
     tol: float | None = None,
     max_sweeps: int | None = None,
     with_status: bool = False,
 ) -> EighResult | WithStatus:
-    """The eigenvalues, ascending, and the eigenvectors, in columns, of symmetric matrices.
+    """The eigenvalues, ascending, and the eigenvectors, in columns, of Hermitian matrices.
 
-    By default it reads the Hermitian part, and a matrix that is far from symmetric is
+    By default it reads the Hermitian part, and a matrix that is far from Hermitian is
     `NOT_HERMITIAN` but keeps its results. `UPLO="L"` or `"U"` reads that triangle alone.
+
+    With `b`, which is read in the same way and must be positive definite, it solves
+    `x @ v = w * (b @ v)`. In place of unit length, the vectors then have `V.conj().mT @ b @ V = I`.
     """
-    return decompose(_core.eigh, EighResult, x, with_status, tol, max_sweeps, triangle_code(UPLO))
+    return decompose(
+        _core.eigh, EighResult, x, with_status, tol, max_sweeps, triangle_code(UPLO), b
+    )
 
 
 def eigvalsh(
     x: ArrayLike,
     /,
+    b: ArrayLike | None = None,
     *,
     UPLO: Triangle = None,
     tol: float | None = None,
@@ -77,7 +84,7 @@ def eigvalsh(
     with_status: bool = False,
 ) -> Array | WithStatus:
     """The eigenvalues of `eigh`, for less work."""
-    return decompose(_core.eigvalsh, only, x, with_status, tol, max_sweeps, triangle_code(UPLO))
+    return decompose(_core.eigvalsh, only, x, with_status, tol, max_sweeps, triangle_code(UPLO), b)
 
 
 def eig(

@@ -74,6 +74,11 @@ foreach(isa IN LISTS lane_isas)
   endforeach()
 endforeach()
 
+foreach(dtype IN LISTS lane_dtypes)
+  add_kernel_build(lapack_table.c LAPACK_TABLE lapack_${dtype} scalar ${dtype}
+                   "LANE_TABLE lanes_scalar_${dtype}")
+endforeach()
+
 foreach(isa IN LISTS loop_isas)
   add_kernel_build(pack_table.c PACK_TABLE pack_${isa} ${isa} none)
   foreach(dtype IN LISTS loop_dtypes)

@@ -17,12 +17,7 @@ typedef struct {
                  const void *beta, void *c, int_in ldc, size_t, size_t);
     void (*gemv)(letter_in trans, int_in m, int_in n, const void *alpha, const void *a, int_in lda,
                  const void *x, int_in incx, const void *beta, void *y, int_in incy, size_t);
-    void (*trsm)(letter_in side, letter_in uplo, letter_in trans, letter_in diag, int_in m,
-                 int_in n, const void *alpha, const void *a, int_in lda, void *b, int_in ldb,
-                 size_t, size_t, size_t, size_t);
     void (*getrf)(int_in m, int_in n, void *a, int_in lda, int *pivots, int *info);
-    void (*getrs)(letter_in trans, int_in n, int_in nrhs, const void *a, int_in lda, int_in pivots,
-                  void *b, int_in ldb, int *info, size_t);
     void (*potrf)(letter_in uplo, int_in n, void *a, int_in lda, int *info, size_t);
     void (*geqrf)(int_in m, int_in n, void *a, int_in lda, void *tau, void *work, int_in lwork,
                   int *info);

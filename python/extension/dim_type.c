@@ -144,11 +144,11 @@ static PyObject *remainder_of(lw_scope *s, PyObject *x, PyObject *y) {
 }
 
 static PyObject *fail_as_number(lw_scope *s, PyObject *self, const char *use) {
-    scope_fail(
-        s, LW_ERROR_TYPE,
-        "size %s is symbolic, so it cannot %s. It can stand in shapes, slices and array "
-        "arithmetic; for a loop use lw.fori_loop, and for a number lw.asarray(size, dtype=...)",
-        dim_phrase(to_dim(s, self)).chars, use);
+    scope_fail(s, LW_ERROR_TYPE,
+               "size %s is symbolic, so it cannot %s. It can stand in the shapes, indices and "
+               "arithmetic of Lanewise's arrays; for a loop use lw.fori_loop, and for a number "
+               "lw.asarray(size, dtype=...)",
+               dim_phrase(to_dim(s, self)).chars, use);
     return NULL;
 }
 

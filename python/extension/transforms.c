@@ -1,8 +1,8 @@
 /* Transforms of functions of flat tuples. The package flattens trees. */
 #include "binding.h"
 
+#include "control/chunks.h"
 #include "transforms/vjp.h"
-#include "transforms/vmap.h"
 
 /* From one axis for all, or a tuple with an axis or None for each. */
 static int *to_mapped_axes(lw_scope *s, PyObject *axes, int count) {

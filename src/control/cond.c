@@ -88,6 +88,14 @@ static array_list with_derived_bodies(lw_scope *s, const primitive *p, const con
     return close_and_apply(s, p, bodies, operands);
 }
 
+/* The bodies that a rule needs to look at. When a graph runs, a condition may be known, and the
+ * other branch may then not suit the sizes: the condition is often there to see to that. */
+static cond_attributes reachable(const cond_attributes *cond, const lw_array *condition) {
+    if (!cond->if_false || condition->value || condition->rank > 0) return *cond;
+    graph *taken = body_at(cond, !*condition->data);
+    return (cond_attributes){taken, taken};
+}
+
 /* Which results depend on the marked operands, in either body. */
 static bool *spread(lw_scope *s, const cond_attributes *cond, const bool *operands,
                     spread_rule rule) {
@@ -113,9 +121,10 @@ static void cond_batch(lw_scope *s, const node *n, lw_array **operands, lw_array
     mapped_body body = {routine_of_graph(NULL), empty_list, batched + 1,
                         spread(s, n->attributes, batched, graph_spread)};
     array_list all = list_view(n->operand_count, operands);
+    cond_attributes cond = reachable(n->attributes, operands[0]);
     list_store(s,
-               with_derived_bodies(s, n->primitive, n->attributes,
-                                   (routine){run_mapped_body, &body}, &body.f, all, all),
+               with_derived_bodies(s, n->primitive, &cond, (routine){run_mapped_body, &body},
+                                   &body.f, all, all),
                results);
 }
 
@@ -144,9 +153,10 @@ static void cond_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **
     if (!scope_ok(s)) return;
     derived_body body = {repeat_of_graph(NULL), c->operand_count - 1,
                          cond_result_count(c->attributes), varying + 1, reached};
+    cond_attributes cond = reachable(c->attributes, c->operands[0]);
     array_list results =
-        with_derived_bodies(s, c->primitive, c->attributes, (routine){run_tangent_body, &body},
-                            &body.f, list_join(s, operands_of(c), list_pick(s, tangents, varying)),
+        with_derived_bodies(s, c->primitive, &cond, (routine){run_tangent_body, &body}, &body.f,
+                            list_join(s, operands_of(c), list_pick(s, tangents, varying)),
                             list_join(s, cores, list_pick(s, cores, varying)));
     list_store(s, list_place(s, results, body.output_count, reached), out);
 }

@@ -32,7 +32,7 @@ static void check_perform(lw_scope *s, const call *c) {
 const primitive check_primitive = {
     .name = "check",
     .operand_count = 2,
-    .flags = HAS_EFFECT,
+    .flags = HAS_EFFECT | CAN_WAIT,
     .attributes = SCHEMA(check_attributes, FIELD(check_attributes, message, FIELD_TEXT)),
     .shape = check_shape,
     .perform = check_perform,

@@ -14,9 +14,4 @@ void batch_by_broadcasting(lw_scope *s, const node *n, lw_array **operands, lw_a
 
 void run_batched(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs);
 
-/* The same for `size` items, all of whose inputs are batched, `chunk_size` at a time. It consumes
- * the graph. */
-void run_in_chunks(lw_scope *s, graph *g, int64_t size, int64_t chunk_size, lw_array *const *inputs,
-                   lw_array **outputs);
-
 #endif

@@ -1,15 +1,10 @@
 /* vmap traces its function once, on one item, and then runs that graph on the batch. */
 #include "transforms/vmap.h"
 
-#include <inttypes.h>
-
-#include "base/options.h"
 #include "graph/function.h"
 #include "graph/trace.h"
 #include "ops/ops.h"
 #include "transforms/batching.h"
-
-static int axis_at(const int *axes, int index) { return axes ? axes[index] : 0; }
 
 static bool is_axis(int axis, int rank) { return axis >= -rank && axis < rank; }
 
@@ -79,20 +74,8 @@ static lw_array *place_output(lw_scope *s, lw_array *x, const value *item, lw_di
     return move_axis(s, is_batched(x, item) ? x : repeat_for_batch(s, x, size), 0, axis);
 }
 
-static void run(lw_scope *s, vmap_trace trace, int64_t chunk_size, lw_array **outputs) {
-    if (chunk_size == 0 || dim_compare(s, trace.size, DIM_AT_MOST, chunk_size) == YES)
-        run_batched(s, trace.graph, trace.batches, outputs);
-    else if (dim_is_symbolic(trace.size))
-        scope_fail(s, LW_ERROR_VALUE, "vmap: chunk_size needs a known batch size, not %s",
-                   dim_phrase(trace.size).chars);
-    else
-        run_in_chunks(s, trace.graph, trace.size, chunk_size, trace.batches, outputs);
-}
-
-void vmap_end(lw_scope *s, vmap_trace trace, int count, lw_array **outputs, const int *out_axes,
-              int64_t chunk_size) {
-    trace_end(s, trace.graph, count, outputs);
-    if (scope_ok(s)) run(s, trace, chunk_size, outputs);
+void vmap_place_outputs(lw_scope *s, vmap_trace trace, int count, lw_array **outputs,
+                        const int *out_axes) {
     for (int i = 0; i < count && scope_ok(s); i++)
         outputs[i] = place_output(s, outputs[i], trace.graph->outputs[i], trace.size, i,
                                   axis_at(out_axes, i));
@@ -108,42 +91,8 @@ array_list map_leading_axis(lw_scope *s, routine f, array_list inputs, const boo
     int *out_axes = scope_allocate(s, outputs.count, sizeof *out_axes);
     for (int i = 0; out_axes && i < outputs.count; i++)
         out_axes[i] = !mapped_outputs || mapped_outputs[i] ? 0 : LW_UNMAPPED;
-    vmap_end(s, trace, outputs.count, outputs.items, out_axes, 0);
+    trace_end(s, trace.graph, outputs.count, outputs.items);
+    if (scope_ok(s)) run_batched(s, trace.graph, trace.batches, outputs.items);
+    vmap_place_outputs(s, trace, outputs.count, outputs.items, out_axes);
     return scope_ok(s) ? outputs : empty_list;
-}
-
-/* The C interface */
-
-typedef struct {
-    int64_t chunk_size;
-    int axes[]; /* of the inputs, then of the outputs */
-} mapping;
-
-static array_list call_mapped(lw_scope *s, array_list inputs, void *self) {
-    const lw_function *f = self;
-    const mapping *map = f->settings;
-    array_list items = list_new(s, inputs.count);
-    vmap_trace trace = vmap_begin(s, items.count, inputs.items, map->axes, items.items);
-    array_list outputs = list_copy(s, routine_run(s, part_of(f, 0), items));
-    vmap_end(s, trace, outputs.count, outputs.items, map->axes + inputs.count, map->chunk_size);
-    return outputs;
-}
-
-lw_function *lw_vmap(lw_scope *s, lw_function *f, const lw_vmap_options *options) {
-    lw_vmap_options given;
-    options_read(s, "vmap", options, &given, sizeof given);
-    if (given.chunk_size < 0)
-        scope_fail(s, LW_ERROR_VALUE, "vmap: chunk_size cannot be %" PRId64, given.chunk_size);
-    if (!function_check(s, "vmap", f)) return poison_function;
-    size_t axis_count = (size_t)f->input_count + (size_t)f->output_count;
-    lw_function *mapped =
-        function_derive(s, call_mapped, f->input_count, f->output_count, (function_parts){{f}},
-                        sizeof(mapping) + axis_count * sizeof(int));
-    if (!scope_ok(s)) return poison_function;
-    mapping *map = mapped->settings;
-    map->chunk_size = given.chunk_size;
-    for (int i = 0; i < f->input_count; i++) map->axes[i] = axis_at(given.in_axes, i);
-    for (int i = 0; i < f->output_count; i++)
-        map->axes[f->input_count + i] = axis_at(given.out_axes, i);
-    return mapped;
 }

@@ -13,14 +13,15 @@ typedef struct {
 } vmap_trace;
 
 /* Sets `items` to what the function should see: a traced item of each mapped input, and the others
- * as they are. NULL axes mean 0. vmap_end must follow, also after an error. */
+ * as they are. NULL axes mean 0. vmap_end (control/chunks.h) must follow, also after an error. */
 vmap_trace vmap_begin(lw_scope *s, int count, lw_array *const *inputs, const int *in_axes,
                       lw_array **items);
 
-/* Replaces what the function returned by its values for the whole batch. A chunk_size of 0 means
- * all items at once. */
-void vmap_end(lw_scope *s, vmap_trace trace, int count, lw_array **outputs, const int *out_axes,
-              int64_t chunk_size);
+/* Moves the mapped axis of each output of the batched graph to its place. */
+void vmap_place_outputs(lw_scope *s, vmap_trace trace, int count, lw_array **outputs,
+                        const int *out_axes);
+
+static inline int axis_at(const int *axes, int index) { return axes ? axes[index] : 0; }
 
 /* vmap for rules: over the first axis of the marked inputs, of which there must be one. Outputs
  * that are not marked must be the same for all items. NULL marks all. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/lookup.h"
+#include "base/hash_table.h"
 
 enum { LARGEST_COMPARED = 1024 };
 

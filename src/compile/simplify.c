@@ -1,6 +1,6 @@
 /* Simplifying is tracing again, with a look at each call before it is recorded. */
 #include "base/checked.h"
-#include "base/lookup.h"
+#include "base/hash_table.h"
 #include "compile/passes.h"
 #include "compile/sameness.h"
 #include "graph/dispatch.h"
@@ -10,7 +10,7 @@
 enum { SMALL_CONSTANT = 64 << 10 };
 
 typedef struct {
-    lookup nodes, captures;
+    hash_table nodes, captures;
 } seen;
 
 static int64_t bytes_in_memory(const lw_array *x) {
@@ -40,12 +40,12 @@ static bool holds_constant(const void *item, const void *key) {
 
 static value *value_for(lw_scope *s, graph *g, lw_array *x) {
     if (x->value) return x->value;
-    lookup *captures = &((seen *)g->context)->captures;
+    hash_table *captures = &((seen *)g->context)->captures;
     uint64_t hash = constant_hash(x);
-    capture *earlier = lookup_find(captures, hash, holds_constant, x);
+    capture *earlier = hash_table_find(captures, hash, holds_constant, x);
     if (earlier) return &earlier->value;
     value *added = graph_capture(s, g, x);
-    if (added) lookup_add(s, captures, hash, g->captures);
+    if (added) hash_table_add(s, captures, hash, g->captures);
     return added;
 }
 
@@ -55,14 +55,14 @@ static void record_once(lw_scope *s, graph *g, const call *c) {
         n->operands[i] = value_for(s, g, c->operands[i]);
     if (!n || !scope_ok(s)) return;
     if (!n->has_effect) {
-        lookup *nodes = &((seen *)g->context)->nodes;
+        hash_table *nodes = &((seen *)g->context)->nodes;
         uint64_t hash = node_hash(n);
-        node *earlier = lookup_find(nodes, hash, nodes_match, n);
+        node *earlier = hash_table_find(nodes, hash, nodes_match, n);
         if (earlier) {
             graph_unlink(g, n);
             n = earlier;
         } else {
-            lookup_add(s, nodes, hash, n);
+            hash_table_add(s, nodes, hash, n);
         }
     }
     for (int i = 0; i < n->result_count; i++) trace_attach(c->results[i], g, &n->results[i]);
@@ -86,7 +86,7 @@ graph *simplify(lw_scope *s, routine f, array_list like) {
     }
     array_list outputs = routine_run(s, f, inputs);
     trace_end(s, g, outputs.count, outputs.items);
-    lookup_destroy(&so_far.nodes);
-    lookup_destroy(&so_far.captures);
+    hash_table_destroy(&so_far.nodes);
+    hash_table_destroy(&so_far.captures);
     return scope_ok(s) ? g : NULL;
 }

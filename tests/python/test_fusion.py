@@ -30,7 +30,9 @@ def softmax(x):
 
 def layer_norm(x, scale, bias):
     centred = x - lw.mean(x, axis=-1, keepdims=True)
-    return centred / lw.sqrt(lw.mean(centred * centred, axis=-1, keepdims=True) + 1e-5) * scale + bias
+    return (
+        centred / lw.sqrt(lw.mean(centred * centred, axis=-1, keepdims=True) + 1e-5) * scale + bias
+    )
 
 
 def test_a_function_of_small_matrices_is_one_region(rng, isa):
@@ -122,7 +124,11 @@ def test_shared_operands_may_turn_out_to_be_batched(rng):
         scaled = lw.checkpoint(lambda x, scale: x * scale[None] + scale[::-1])
         return lw.cond(scale[0] > 0.5, scaled, lambda x, _: x, x, scale)
 
-    explained(lw.vmap(lw.grad(lambda *a: lw.sum(f(*a) ** 2))), rng.random((70, 40, 3)), rng.random((70, 3)))
+    explained(
+        lw.vmap(lw.grad(lambda *a: lw.sum(f(*a) ** 2))),
+        rng.random((70, 40, 3)),
+        rng.random((70, 3)),
+    )
 
 
 # Random programs. A step takes two arrays whose shapes broadcast, and may change the shape.

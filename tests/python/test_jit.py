@@ -90,7 +90,7 @@ def test_a_python_number_is_traced_and_does_not_widen():
     [
         lambda x, t: x * lw.exp(t),
         lambda x, t: x * lw.asarray(t),
-        lambda x, t: x * -abs(t) ** 2,
+        lambda x, t: x * -(abs(t) ** 2),
         lambda x, t: x * (t * 1j),
         lambda x, t: lw.where(x > t, t, x),
         lambda x, t: lw.vmap(lambda y, u: y * u, (0, None))(x, t),

@@ -1,4 +1,4 @@
-#include "base/lookup.h"
+#include "base/hash_table.h"
 
 #include <string.h>
 
@@ -6,16 +6,16 @@
 
 enum { FIRST_CAPACITY = 64 };
 
-typedef struct lookup_entry {
+typedef struct hash_entry {
     uint64_t hash;
     void *item; /* NULL where the place is free */
 } entry;
 
-static entry *place_at(const lookup *table, uint64_t position) {
+static entry *place_at(const hash_table *table, uint64_t position) {
     return &table->entries[position & (uint64_t)(table->capacity - 1)];
 }
 
-void *lookup_find(const lookup *table, uint64_t hash, lookup_test matches, const void *key) {
+void *hash_table_find(const hash_table *table, uint64_t hash, hash_match matches, const void *key) {
     for (uint64_t i = hash; table->count > 0 && place_at(table, i)->item; i++) {
         const entry *found = place_at(table, i);
         if (found->hash == hash && matches(found->item, key)) return found->item;
@@ -23,7 +23,7 @@ void *lookup_find(const lookup *table, uint64_t hash, lookup_test matches, const
     return NULL;
 }
 
-static void insert(lookup *table, entry added) {
+static void insert(hash_table *table, entry added) {
     uint64_t i = added.hash;
     while (place_at(table, i)->item) i++;
     *place_at(table, i) = added;
@@ -31,21 +31,21 @@ static void insert(lookup *table, entry added) {
 }
 
 /* It stays at most half full. */
-void lookup_add(lw_scope *s, lookup *table, uint64_t hash, void *item) {
+void hash_table_add(lw_scope *s, hash_table *table, uint64_t hash, void *item) {
     if (2 * table->count >= table->capacity) {
         int64_t capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
-        lookup grown = {memory_allocate(s, capacity * (int64_t)sizeof(entry)), capacity, 0};
+        hash_table grown = {memory_allocate(s, capacity * (int64_t)sizeof(entry)), capacity, 0};
         if (!grown.entries) return;
         memset(grown.entries, 0, (size_t)capacity * sizeof(entry));
         for (int64_t i = 0; i < table->capacity; i++)
             if (table->entries[i].item) insert(&grown, table->entries[i]);
-        lookup_destroy(table);
+        hash_table_destroy(table);
         *table = grown;
     }
     insert(table, (entry){hash, item});
 }
 
-void lookup_destroy(lookup *table) { memory_free(table->entries); }
+void hash_table_destroy(hash_table *table) { memory_free(table->entries); }
 
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
     for (size_t done = 0; done < size; done += sizeof(uint64_t)) {

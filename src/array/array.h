@@ -3,6 +3,7 @@
 #ifndef LANEWISE_ARRAY_ARRAY_H
 #define LANEWISE_ARRAY_ARRAY_H
 
+#include "array/device.h"
 #include "array/dtype.h"
 #include "array/layout.h"
 #include "base/scope.h"
@@ -19,6 +20,7 @@ struct lw_array {
     struct value *value;  /* NULL unless traced */
     /* Under a derivative, a traced array is a pair of arrays from outside it, and holds both. */
     lw_array *primal, *tangent;
+    const device *device; /* NULL on the host; elsewhere `data` cannot be read */
     char *data;       /* aligned for the dtype */
     int64_t *strides; /* in bytes */
     lw_dim *shape;

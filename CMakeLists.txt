@@ -37,10 +37,11 @@ if(LANEWISE_SANITIZE)
 endif()
 
 include(cmake/Kernels.cmake)
+include(cmake/Embed.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/kernels/[a-z_]+\\.c$")
-add_library(lanewise_objects OBJECT ${sources} ${kernel_sources})
+add_library(lanewise_objects OBJECT ${sources} ${kernel_sources} ${embedded_texts})
 target_link_libraries(lanewise_objects PUBLIC lanewise_settings)
 
 # The pool's threads outlive any dlclose, so their code must stay mapped.

@@ -6,7 +6,9 @@ typedef flag scalar;
 static inline scalar scalar_of_signed(int64_t x) { return x != 0; }
 static inline scalar scalar_of_unsigned(uint64_t x) { return x != 0; }
 static inline scalar scalar_of_float(float x) { return x != 0; }
+#ifndef LACKS_FLOAT64
 static inline scalar scalar_of_double(double x) { return x != 0; }
+#endif
 
 static inline scalar scalar_not(scalar x) { return x == 0; }
 static inline scalar scalar_and(scalar x, scalar y) { return (x != 0) & (y != 0); }

@@ -9,7 +9,9 @@ typedef real scalar;
 #include "kernels/scalars/ordered.h"
 
 static inline scalar scalar_of_float(float x) { return x; }
+#ifndef LACKS_FLOAT64
 static inline scalar scalar_of_double(double x) { return (scalar)x; }
+#endif
 
 static inline scalar scalar_negative(scalar x) { return -x; }
 static inline scalar scalar_add(scalar x, scalar y) { return x + y; }
@@ -20,7 +22,7 @@ static inline flag scalar_signbit(scalar x) { return copysign((scalar)1, x) < 0;
 
 /* Fused exactly where the lane kernels' is, so that small and large products round alike. */
 static inline scalar scalar_multiply_add(scalar x, scalar y, scalar sum) {
-#if defined(__FMA__) || defined(__aarch64__) || defined(FP_FAST_FMA)
+#if defined(__FMA__) || defined(__aarch64__) || defined(FP_FAST_FMA) || defined(ON_GPU)
     return fma(x, y, sum);
 #else
     return x * y + sum;

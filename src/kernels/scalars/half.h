@@ -3,19 +3,23 @@
 #ifndef LANEWISE_KERNELS_SCALARS_HALF_H
 #define LANEWISE_KERNELS_SCALARS_HALF_H
 
+#include <math.h>
 #include <stdint.h>
-#include <string.h>
+
+typedef union {
+    float value;
+    uint32_t bits;
+} float_bits;
 
 static inline uint32_t bits_of_float(float x) {
-    uint32_t bits;
-    memcpy(&bits, &x, sizeof bits);
-    return bits;
+    float_bits number = {x};
+    return number.bits;
 }
 
 static inline float float_of_bits(uint32_t bits) {
-    float x;
-    memcpy(&x, &bits, sizeof x);
-    return x;
+    float_bits number;
+    number.bits = bits;
+    return number.value;
 }
 
 enum { FLOAT_INFINITY = 0x7F800000, FLOAT_MAGNITUDE = 0x7FFFFFFF };
@@ -50,12 +54,14 @@ static inline uint16_t float16_of_float(float x) {
                                                                    : special));
 }
 
+#ifndef LACKS_FLOAT64
 /* Rounds toward zero, then sets the last bit if anything was lost. Rounding that to a shorter
  * format gives what rounding `x` directly would. */
 static inline float float_rounded_to_odd(double x) {
     float nearest = (float)x;
-    uint32_t overshot = __builtin_fabs(nearest) > __builtin_fabs(x), inexact = nearest != x;
+    uint32_t overshot = fabs((double)nearest) > fabs(x), inexact = nearest != x;
     return float_of_bits((bits_of_float(nearest) - overshot) | inexact);
 }
+#endif
 
 #endif

@@ -4,14 +4,27 @@
 
 #if defined(TYPE_FLOAT32) || defined(TYPE_COMPLEX64)
 typedef float real;
-typedef float _Complex complex_number;
 #else
 typedef double real;
-typedef double _Complex complex_number;
+#endif
+
+#if !defined(ON_GPU)
+typedef __typeof__(__builtin_complex((real)0, (real)0)) complex_number;
+#elif defined(TYPE_FLOAT32) || defined(TYPE_COMPLEX64)
+typedef complex64_t complex_number;
+#else
+typedef complex128_t complex_number;
 #endif
 
 /* Unlike re + im * I, this keeps infinities and the signs of zeros. */
-static inline complex_number make_complex(real re, real im) { return __builtin_complex(re, im); }
+static inline complex_number make_complex(real re, real im) {
+#ifdef ON_GPU
+    complex_number z = {re, im};
+    return z;
+#else
+    return __builtin_complex(re, im);
+#endif
+}
 
 static inline bool is_finite(real x) { return fabs(x) < (real)INFINITY; }
 static inline bool is_infinite(real x) { return fabs(x) == (real)INFINITY; }

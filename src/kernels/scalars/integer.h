@@ -32,15 +32,19 @@ typedef uint32_t wrapping;
 
 enum { SCALAR_BITS = 8 * sizeof(scalar), IS_SIGNED = (scalar)-1 < 1 };
 
-static inline scalar scalar_of_double(double x) {
-    const scalar highest = (scalar)(UINT64_MAX >> (64 - SCALAR_BITS + IS_SIGNED));
-    const scalar lowest = (scalar)~highest;
-    bool too_high = x >= (double)highest, fits = x > (double)lowest && !too_high;
-    scalar outside = too_high ? highest : x <= (double)lowest ? lowest : 0;
-    scalar inside = (scalar)(fits ? x : 0);
-    return fits ? inside : outside;
-}
-static inline scalar scalar_of_float(float x) { return scalar_of_double(x); }
+/* What is out of range goes to the nearest limit, and NaN to zero. */
+#define RETURN_SATURATED(type, x)                                                                  \
+    const scalar highest = (scalar)(UINT64_MAX >> (64 - SCALAR_BITS + IS_SIGNED));                 \
+    const scalar lowest = (scalar)~highest;                                                        \
+    bool too_high = (x) >= (type)highest, fits = (x) > (type)lowest && !too_high;                  \
+    scalar outside = too_high ? highest : (x) <= (type)lowest ? lowest : 0;                        \
+    scalar inside = (scalar)(fits ? (x) : 0);                                                      \
+    return fits ? inside : outside
+
+static inline scalar scalar_of_float(float x) { RETURN_SATURATED(float, x); }
+#ifndef LACKS_FLOAT64
+static inline scalar scalar_of_double(double x) { RETURN_SATURATED(double, x); }
+#endif
 
 static inline bool is_negative(scalar x) { return scalar_less(x, 0); }
 
@@ -57,11 +61,11 @@ static inline scalar scalar_multiply_add(scalar x, scalar y, scalar sum) {
 static inline scalar scalar_negative(scalar x) { return scalar_subtract(0, x); }
 static inline scalar scalar_abs(scalar x) { return is_negative(x) ? scalar_negative(x) : x; }
 
-#if defined(TYPE_INT64) || defined(TYPE_UINT64)
+#if defined(TYPE_INT64) || defined(TYPE_UINT64) || defined(ON_GPU)
 
 /* The processor traps on a zero divisor, and on the lowest value divided by -1. */
 static inline bool could_trap(scalar divisor) {
-    return divisor == 0 || (IS_SIGNED && divisor == (scalar)-1);
+    return divisor == 0 || (is_negative(divisor) && divisor == (scalar)-1);
 }
 
 /* C rounds quotients toward zero, and Python rounds them down. */

@@ -7,12 +7,11 @@
 enum { LARGEST_INLINE = 512 };
 
 typedef struct buffer {
-    object header;
+    buffer_header header;
     block memory;
     void (*release)(void *user);
     void *user;
     struct buffer *next_waiting;
-    bool is_borrowed;
     max_align_t inline_data[];
 } buffer;
 
@@ -51,7 +50,7 @@ static buffer *new_header(lw_scope *s, int64_t inline_size) {
     buffer *b = memory_allocate(s, (int64_t)sizeof *b + inline_size);
     if (!b) return NULL;
     *b = (buffer){0};
-    object_init(&b->header, destroy);
+    object_init(&b->header.counted, destroy);
     return b;
 }
 
@@ -61,11 +60,11 @@ object *buffer_new(lw_scope *s, int64_t size, char **data) {
     if (!b) return NULL;
     if (!is_inline) b->memory = block_allocate(s, size);
     if (!scope_ok(s)) {
-        destroy(&b->header);
+        destroy(&b->header.counted);
         return NULL;
     }
     *data = is_inline ? (char *)b->inline_data : b->memory.data;
-    return &b->header;
+    return &b->header.counted;
 }
 
 object *buffer_borrow(lw_scope *s, void (*release)(void *user), void *user) {
@@ -76,10 +75,10 @@ object *buffer_borrow(lw_scope *s, void (*release)(void *user), void *user) {
     }
     b->release = release;
     b->user = user;
-    b->is_borrowed = true;
-    return &b->header;
+    b->header.is_borrowed = true;
+    return &b->header.counted;
 }
 
 bool buffer_is_borrowed(const object *owner) {
-    return owner && ((const buffer *)owner)->is_borrowed;
+    return owner && ((const buffer_header *)owner)->is_borrowed;
 }

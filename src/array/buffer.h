@@ -4,6 +4,12 @@
 
 #include "base/scope.h"
 
+/* How every buffer begins, on the host or on a device. */
+typedef struct {
+    object counted;
+    bool is_borrowed;
+} buffer_header;
+
 /* Memory of our own, aligned for every dtype. */
 object *buffer_new(lw_scope *s, int64_t size, char **data);
 

@@ -1,0 +1,24 @@
+/* A vendor's library is declared by three lists of macros: its types, its constants and its
+ * functions. A build needs none of the vendor's headers, and a test compares the lists with them.
+ */
+#ifndef LANEWISE_DEVICES_GPU_SHARED_LIBRARY_H
+#define LANEWISE_DEVICES_GPU_SHARED_LIBRARY_H
+
+#include <stddef.h>
+
+// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types and declarators
+#define DECLARE_TYPE(name, definition) typedef definition name;
+#define DECLARE_CONSTANT(name, value) name = (value),
+/* A function is exported as its name followed by `version`, which is mostly empty. */
+#define DECLARE_FUNCTION(result, name, version, parameters) result(*name) parameters;
+#define SYMBOL_OF_FUNCTION(result, name, version, parameters) #name #version "\0"
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* Fills a struct of DECLARE_FUNCTION from the same list's SYMBOL_OF_FUNCTION. Returns the first
+ * symbol that the library lacks, or NULL. */
+const char *bind_functions(void *library, const char *symbols, void *functions);
+
+/* The file that holds some code, with links resolved, or "". */
+void path_of_code(const void *code, char *path, size_t capacity);
+
+#endif

@@ -11,6 +11,7 @@ enum { GPU_MOST_DEVICES = 32, GPU_MOST_ARGUMENTS = 512 };
 typedef struct {
     device limits;
     char model[128], version[128];
+    int architecture; /* under CUDA, such as 75 for sm_75 */
 } gpu_description;
 
 /* What a search for one kind of driver found. */
@@ -27,7 +28,7 @@ typedef struct {
 typedef struct {
     const device *device;
     void *context, *queue;
-    char compiler[768]; /* all that decides a kernel's binary, apart from its source */
+    char compiler[1024]; /* all that decides a kernel's binary, apart from its source */
 } gpu_session;
 
 typedef struct {

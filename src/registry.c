@@ -103,6 +103,7 @@
     X(tan) \
     X(tanh) \
     X(threefry) \
+    X(to_device) \
     X(trunc) \
     X(where) \
     X(while_loop)

@@ -50,7 +50,8 @@ LW_API lw_dtype lw_array_dtype(const lw_array *x);
 LW_API int lw_array_rank(const lw_array *x);
 LW_API const lw_dim *lw_array_shape(const lw_array *x);
 /* The first element and the byte strides, for reading in place. They last as long as the array.
- * Both are NULL for an array that a transform is tracing, since it has no values. */
+ * Both are NULL for an array that a transform is tracing, since it has no values. The first is
+ * NULL for an array on a GPU. */
 LW_API const void *lw_array_data(const lw_array *x);
 LW_API const int64_t *lw_array_strides(const lw_array *x);
 

@@ -11,6 +11,7 @@
 #include "control.h"
 #include "creation.h"
 #include "derivatives.h"
+#include "devices.h"
 #include "dlpack.h"
 #include "elementwise.h"
 #include "extras.h"

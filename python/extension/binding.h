@@ -139,6 +139,6 @@ void release_exported_buffer(PyObject *self, Py_buffer *view);
 extern PyMethodDef array_functions[], control_functions[], graph_functions[], dlpack_functions[],
     elementwise_functions[], extra_functions[], linalg_functions[], random_functions[],
     searching_functions[], system_functions[], matrix_functions[], lapack_functions[],
-    dim_functions[], jit_functions[], transform_functions[];
+    dim_functions[], jit_functions[], device_functions[], transform_functions[];
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "array/foreign.h"
+#include "graph/host.h"
 
 /* Import */
 
@@ -79,8 +80,7 @@ static const char *reason_to_refuse(const lw_array *x, int flags) {
     return NULL;
 }
 
-int export_buffer(PyObject *self, Py_buffer *view, int flags) {
-    lw_array *x = array_of(self);
+static int export_from_host(PyObject *self, lw_array *x, Py_buffer *view, int flags) {
     const char *reason = reason_to_refuse(x, flags);
     if (reason) {
         view->obj = NULL;
@@ -99,6 +99,19 @@ int export_buffer(PyObject *self, Py_buffer *view, int flags) {
                         .strides = asks_for(flags, PyBUF_STRIDES) ? (Py_ssize_t *)x->strides : NULL,
                         .internal = object_retain(&x->header)};
     return 0;
+}
+
+/* An array on a GPU gives a copy. */
+int export_buffer(PyObject *self, Py_buffer *view, int flags) {
+    lw_array *x = array_of(self);
+    if (!x->device || x->value) return export_from_host(self, x, view, flags);
+    lw_scope s;
+    open_scope(&s);
+    PyObject *copy = close_with_array(&s, on_host(&s, x));
+    view->obj = NULL;
+    int outcome = copy ? export_from_host(self, array_of(copy), view, flags) : -1;
+    Py_XDECREF(copy);
+    return outcome;
 }
 
 void release_exported_buffer(PyObject *self, Py_buffer *view) {

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-static PyObject *cancelled_error, *warn_function;
+static PyObject *cancelled_error, *device_error, *warn_function;
 static unsigned long main_thread;
 
 PyObject *package_attribute(const char *module, const char *name) {
@@ -61,7 +61,8 @@ static bool find_main_thread(void) {
 
 bool scopes_init(void) {
     cancelled_error = package_attribute("lanewise._errors", "Cancelled");
-    warn_function = cancelled_error ? package_attribute("lanewise._errors", "warn") : NULL;
+    device_error = cancelled_error ? package_attribute("lanewise._errors", "DeviceError") : NULL;
+    warn_function = device_error ? package_attribute("lanewise._errors", "warn") : NULL;
     lw_set_warning_handler(forward_warning, NULL);
     return warn_function && find_main_thread();
 }
@@ -79,6 +80,8 @@ static PyObject *exception_for(lw_status status) {
     case LW_ERROR_INDEX: return PyExc_IndexError;
     case LW_ERROR_MEMORY: return PyExc_MemoryError;
     case LW_ERROR_CANCELLED: return cancelled_error;
+    case LW_ERROR_FILE: return PyExc_OSError;
+    case LW_ERROR_DEVICE: return device_error;
     default: return PyExc_ValueError;
     }
 }

@@ -22,6 +22,7 @@ from . import (
 )
 from ._core import Array, get_num_threads, matmul, set_num_threads
 from ._creation import *
+from ._devices import device_count
 from ._dtypes import (
     DType,
     bfloat16,
@@ -41,7 +42,7 @@ from ._dtypes import (
     uint64,
 )
 from ._elementwise import *
-from ._errors import Cancelled, LinAlgWarning
+from ._errors import Cancelled, DeviceError, LinAlgWarning
 from ._extras import *
 from ._jit import *
 from ._manipulation import *
@@ -52,6 +53,9 @@ from ._standard import *
 from ._symbolic import *
 from ._transforms import *
 
+Array.device = property(_core.device_of)  # TEMPORARY
+Array.to_device = lambda x, device, stream=None: _core.to_device(x, device)
+Array.block_until_ready = lambda x: _core.block_until_ready(x) or x
 __version__ = _core.version
 newaxis = None
 
@@ -59,11 +63,13 @@ __all__ = [
     "Array",
     "Cancelled",
     "DType",
+    "DeviceError",
     "LinAlgWarning",
     "bfloat16",
     "bool",
     "complex64",
     "complex128",
+    "device_count",
     "e",
     "float16",
     "float32",

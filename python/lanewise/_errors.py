@@ -14,6 +14,12 @@ class Cancelled(Exception):
     __module__ = "lanewise"
 
 
+class DeviceError(RuntimeError):
+    """A GPU or its driver is missing, unsuitable, or has failed."""
+
+    __module__ = "lanewise"
+
+
 class LinAlgWarning(RuntimeWarning):
     """Some matrices of a batch failed. Pass `with_status=True` to get their statuses instead."""
 

@@ -33,9 +33,16 @@ lw_array *array_new(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape) 
     return scope_adopt(s, &x->header) ? x : poison;
 }
 
+lw_array *array_like(lw_scope *s, const lw_array *model) {
+    lw_array *x = array_new(s, model->dtype, model->rank, model->shape);
+    if (scope_ok(s)) x->device = model->device;
+    return x;
+}
+
 void array_allocate(lw_scope *s, lw_array *x) {
     if (!array_check_size(s, x)) return;
     array_set_row_major(x);
+    x->device = NULL;
     x->owner = buffer_new(s, array_size(x) * dtype_size(x->dtype), &x->data);
 }
 
@@ -125,7 +132,9 @@ static const lw_array *or_poison(const lw_array *x) { return x ? x : poison; }
 lw_dtype lw_array_dtype(const lw_array *x) { return or_poison(x)->dtype; }
 int lw_array_rank(const lw_array *x) { return or_poison(x)->rank; }
 const lw_dim *lw_array_shape(const lw_array *x) { return or_poison(x)->shape; }
-const void *lw_array_data(const lw_array *x) { return or_poison(x)->data; }
+const void *lw_array_data(const lw_array *x) {
+    return or_poison(x)->device ? NULL : or_poison(x)->data;
+}
 const int64_t *lw_array_strides(const lw_array *x) {
     return or_poison(x)->value ? NULL : or_poison(x)->strides;
 }

@@ -21,8 +21,8 @@ struct lw_array {
     /* Under a derivative, a traced array is a pair of arrays from outside it, and holds both. */
     lw_array *primal, *tangent;
     const device *device; /* NULL on the host; elsewhere `data` cannot be read */
-    char *data;       /* aligned for the dtype */
-    int64_t *strides; /* in bytes */
+    char *data;           /* aligned for the dtype */
+    int64_t *strides;     /* in bytes */
     lw_dim *shape;
 };
 
@@ -34,7 +34,9 @@ extern lw_array *const always_true;
 /* A dtype and a shape that belong to the scope. Its contents come later: memory of its own, a view
  * of another's, or a value in a trace. */
 lw_array *array_new(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape);
-/* Fresh row-major memory, not cleared. */
+/* The same, with the dtype, shape and device of another. */
+lw_array *array_like(lw_scope *s, const lw_array *model);
+/* Fresh row-major memory on the host, not cleared. */
 void array_allocate(lw_scope *s, lw_array *x);
 
 /* `x` itself, with a reference in the scope: the result of an operation that changes nothing. */

@@ -1,12 +1,10 @@
 #include "array/foreign.h"
 
-#include <inttypes.h>
-
 #include "array/buffer.h"
 #include "array/layout.h"
 #include "base/checked.h"
 
-static void gather_all(const lw_array *x, char *destination) {
+void array_gather(const lw_array *x, char *destination) {
     layout_axis axes[LW_MAX_RANK];
     layout l = layout_of(axes, x->rank, x->shape, x->strides);
     layout_gather(&l, x->data, dtype_size(x->dtype), 0, array_size(x), destination);
@@ -16,7 +14,7 @@ lw_array *array_snapshot(lw_scope *s, const lw_array *x) {
     lw_array *copy = array_new(s, x->dtype, x->rank, x->shape);
     array_allocate(s, copy);
     if (!scope_ok(s)) return poison;
-    gather_all(x, copy->data);
+    array_gather(x, copy->data);
     return copy;
 }
 
@@ -90,17 +88,4 @@ lw_array *lw_array_copy_from(lw_scope *s, const void *data, lw_dtype dtype, int 
                              const int64_t *shape) {
     foreign_memory memory = {.data = data, .dtype = dtype, .rank = rank, .shape = shape};
     return array_snapshot(s, borrow(s, "lw_array_copy_from", &memory));
-}
-
-void lw_array_copy_to(lw_scope *s, const lw_array *x, void *destination, size_t capacity) {
-    if (!array_check_concrete(s, "lw_array_copy_to", x)) return;
-    int64_t needed = array_size(x) * dtype_size(x->dtype);
-    if (!destination) capacity = 0;
-    if ((size_t)needed <= capacity)
-        gather_all(x, destination);
-    else
-        scope_fail(s, LW_ERROR_VALUE,
-                   "lw_array_copy_to: a %s array of shape %s needs %" PRId64
-                   " bytes, but there is room for %zu",
-                   lw_dtype_name(x->dtype), array_shape_phrase(x).chars, needed, capacity);
 }

@@ -18,7 +18,10 @@ typedef struct {
 /* Shares the memory if kernels can read it as it is, and else copies it. */
 lw_array *array_import(lw_scope *s, const char *operation, const foreign_memory *memory);
 
-/* A row-major copy of a concrete array, made at once on this thread, whatever is being traced. */
+/* Writes the elements of an array on the host in row-major order. */
+void array_gather(const lw_array *x, char *destination);
+/* A row-major copy of an array on the host, made at once on this thread, whatever is being traced.
+ */
 lw_array *array_snapshot(lw_scope *s, const lw_array *x);
 
 #endif

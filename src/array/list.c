@@ -15,9 +15,7 @@ array_list list_join(lw_scope *s, array_list a, array_list b) {
 
 array_list list_shells(lw_scope *s, array_list like) {
     array_list shells = list_new(s, like.count);
-    for (int i = 0; i < shells.count; i++)
-        shells.items[i] =
-            array_new(s, like.items[i]->dtype, like.items[i]->rank, like.items[i]->shape);
+    for (int i = 0; i < shells.count; i++) shells.items[i] = array_like(s, like.items[i]);
     return scope_ok(s) ? shells : empty_list;
 }
 

@@ -9,7 +9,8 @@ static bool suits(const program *p, array_list inputs) {
     for (int i = 0; i < inputs.count; i++) {
         const value *wanted = p->traced->inputs[i + 1];
         const lw_array *x = inputs.items[i];
-        if (x->dtype != wanted->dtype || x->is_literal != p->is_weak[i] ||
+        if (x->dtype != wanted->dtype || x->device != wanted->device ||
+            x->is_literal != p->is_weak[i] ||
             !shape_equal(x->rank, x->shape, wanted->rank, wanted->shape))
             return false;
     }

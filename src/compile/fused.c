@@ -1,7 +1,7 @@
 #include "compile/fused.h"
 
 #include "base/memory.h"
-#include "devices/cpu/cpu.h"
+#include "devices/devices.h"
 
 static void destroy(object *self) {
     region_destroy(&((fused_region *)self)->region);
@@ -36,8 +36,8 @@ static void fused_shape(lw_scope *s, call *c) {
 
 static void fused_perform(lw_scope *s, const call *c) {
     const region *r = region_of(c->attributes);
-    for (int i = 0; i < r->output_count; i++) array_allocate(s, c->results[i]);
-    if (scope_ok(s) && array_size(c->results[0]) > 0) cpu_run(s, r, c->operands, c->results);
+    for (int i = 0; i < r->output_count; i++) device_allocate(s, c->results[i]);
+    if (scope_ok(s) && array_size(c->results[0]) > 0) device_run(s, r, c->operands, c->results);
 }
 
 /* It is never saved or differentiated, and so is not in the registry. */
@@ -45,6 +45,7 @@ const primitive fused_descriptor = {
     .name = "region",
     .operand_count = ANY_COUNT,
     .result_count = ANY_COUNT,
+    .flags = PERFORMS_ANYWHERE,
     .result_count_of = fused_result_count,
     .attributes = SCHEMA(fused_attributes, FIELD(fused_attributes, steps, FIELD_TEXT),
                          FIELD(fused_attributes, fused, FIELD_FUNCTION)),

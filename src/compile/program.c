@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "array/buffer.h"
-#include "array/foreign.h"
 #include "base/memory.h"
 #include "control/body.h"
+#include "devices/devices.h"
 
 static void destroy(object *self) {
     program *p = (program *)self;
@@ -35,7 +35,7 @@ static bool freeze_captures(lw_scope *s, graph *g) {
         if (each->array->value) return false;
     for (capture *each = g->captures; each && scope_ok(s); each = each->next) {
         if (!buffer_is_borrowed(each->array->owner)) continue;
-        lw_array *copy = array_snapshot(s, each->array);
+        lw_array *copy = device_duplicate(s, each->array);
         lw_retain(copy);
         lw_release(each->array);
         each->array = copy;

@@ -57,7 +57,7 @@ bool nodes_match(const void *first, const void *second) {
 
 static bytes identity_of(const lw_array *x) {
     int64_t size = array_size(x) * dtype_size(x->dtype);
-    bool by_elements = size <= LARGEST_COMPARED && array_is_row_major(x);
+    bool by_elements = !x->device && size <= LARGEST_COMPARED && array_is_row_major(x);
     return by_elements ? (bytes){x->data, (size_t)size} : (bytes){&x->data, sizeof x->data};
 }
 
@@ -67,7 +67,8 @@ uint64_t constant_hash(const lw_array *x) {
 }
 
 bool constants_match(const lw_array *a, const lw_array *b) {
-    return a->dtype == b->dtype && shape_equal(a->rank, a->shape, b->rank, b->shape) &&
+    return a->dtype == b->dtype && a->device == b->device &&
+           shape_equal(a->rank, a->shape, b->rank, b->shape) &&
            shape_equal(a->rank, a->strides, b->rank, b->strides) &&
            bytes_match(identity_of(a), identity_of(b));
 }

@@ -4,17 +4,23 @@
 
 #include "region/region.h"
 
-/* The device of those arrays that are not on the host. Two different ones are an error. */
-const device *common_device(lw_scope *s, const char *operation, int count, lw_array *const *arrays);
+static inline const char *device_name(const device *d) { return d ? d->name : "cpu"; }
+/* Opens it if need be. */
+const device *device_named(lw_scope *s, const char *name);
 
-/* Fresh row-major memory, not cleared. */
-void device_allocate(lw_scope *s, lw_array *x, const device *d);
+/* Fresh row-major memory on the array's device, not cleared. */
+void device_allocate(lw_scope *s, lw_array *x);
+/* A row-major copy on the same device, which no trace records. */
+lw_array *device_duplicate(lw_scope *s, lw_array *x);
 
 /* The same elements there, which is `x` itself if it is there already. */
 lw_array *device_transfer(lw_scope *s, lw_array *x, const device *d);
 
-/* As cpu_run and cpu_copy, on the device of the outputs. Inputs from elsewhere are brought there. */
+/* As cpu_run and cpu_copy, on the device of the outputs. Inputs from elsewhere are brought there.
+ */
 void device_run(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *const *outputs);
 void device_copy(lw_scope *s, lw_array *source, lw_array *destination);
+/* Waits for the work that is queued there. */
+void device_wait(lw_scope *s, const device *d);
 
 #endif

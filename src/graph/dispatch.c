@@ -8,6 +8,7 @@ void declare_result(lw_scope *s, call *c, int index, lw_dtype dtype, int core_ra
     if (!rank_check(s, c->primitive->name, (int64_t)c->batch_rank + core_rank)) return;
     shape_copy(c->batch + c->batch_rank, core_rank, core);
     c->results[index] = array_new(s, dtype, c->batch_rank + core_rank, c->batch);
+    if (scope_ok(s)) c->results[index]->device = c->device;
 }
 
 bool require_dtypes(lw_scope *s, const call *c, int first, dtype_kinds kinds) {
@@ -33,12 +34,22 @@ static void fail_to_broadcast(lw_scope *s, const call *c, int last) {
                c->primitive->name, has_core ? "the leading axes of " : "", shapes.chars);
 }
 
+static void take_device(lw_scope *s, call *c, const device *d) {
+    if (c->device && c->device != d)
+        scope_fail(s, LW_ERROR_VALUE,
+                   "%s: the arrays are on %s and on %s; move them to one with to_device",
+                   c->primitive->name, c->device->name, d->name);
+    c->device = d;
+}
+
 bool call_infer(lw_scope *s, call *c) {
     const primitive *p = c->primitive;
     c->batch_rank = 0;
+    c->device = NULL;
     for (int i = 0; i < c->operand_count && scope_ok(s); i++) {
         const lw_array *x = c->operands[i];
         int core_rank = core_rank_of(p, c->attributes, i);
+        if (x->device) take_device(s, c, x->device);
         if (x->rank < core_rank)
             scope_fail(s, LW_ERROR_VALUE, "%s: needs at least %d axes, but the shape is %s",
                        p->name, core_rank, array_shape_phrase(x).chars);

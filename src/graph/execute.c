@@ -1,8 +1,8 @@
 /* Running one call at once: as a view, as an effect, or as a region of its own. */
 #include "array/axis_order.h"
-#include "base/clock.h"
-#include "devices/cpu/cpu.h"
+#include "devices/devices.h"
 #include "graph/dispatch.h"
+#include "graph/host.h"
 #include "graph/profile.h"
 
 static slot *core_slot(lw_scope *s, region *r, const lw_array *x, int core_rank) {
@@ -38,7 +38,7 @@ void call_lower(lw_scope *s, const call *c, region *r) {
 static void run_region(lw_scope *s, const call *c) {
     bool all_empty = true;
     for (int i = 0; i < c->primitive->result_count; i++) {
-        array_allocate(s, c->results[i]);
+        device_allocate(s, c->results[i]);
         if (!scope_ok(s)) return;
         all_empty &= array_size(c->results[i]) == 0;
     }
@@ -47,7 +47,7 @@ static void run_region(lw_scope *s, const call *c) {
     region r;
     call_lower(s, c, &r);
     if (scope_ok(s) && c->batch_rank > 1 && may_follow_operands(&r)) follow_operands(c);
-    cpu_run(s, &r, c->operands, c->results);
+    device_run(s, &r, c->operands, c->results);
     region_destroy(&r);
 }
 
@@ -66,9 +66,7 @@ static bool try_view(const call *c, const lw_array *operand) {
 static void make_view(lw_scope *s, const call *c) {
     lw_array *operand = c->operands[0];
     if (!array_check_size(s, c->results[0]) || try_view(c, operand)) return;
-    lw_array *copy = array_new(s, operand->dtype, operand->rank, operand->shape);
-    array_allocate(s, copy);
-    cpu_copy(s, operand, copy);
+    lw_array *copy = device_duplicate(s, operand);
     if (scope_ok(s)) try_view(c, copy);
 }
 
@@ -77,12 +75,24 @@ static void execute(lw_scope *s, const call *c) {
         run_region(s, c);
     else if (c->primitive->view)
         make_view(s, c);
+    else if (c->device && !(c->primitive->flags & PERFORMS_ANYWHERE))
+        perform_on_host(s, c);
     else
         c->primitive->perform(s, c);
 }
 
+static const char *first_text(const call *c) {
+    for (const field *f = c->primitive->attributes.fields; f && f->name; f++)
+        if (f->kind == FIELD_TEXT) return *(const char *const *)field_in(c->attributes, f);
+    return "";
+}
+
+/* A profile waits for the device after each call, so that the time goes to the one that took it. */
 void call_execute(lw_scope *s, const call *c) {
-    int64_t start = atomic_load_explicit(&is_profiling, memory_order_relaxed) ? clock_now() : 0;
+    int64_t start = profile_start();
     execute(s, c);
-    if (start) profile_note(c, start);
+    if (!start) return;
+    device_wait(s, c->device);
+    profile_note(c->primitive->name, list_view(c->operand_count, c->operands), first_text(c),
+                 start);
 }

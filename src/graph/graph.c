@@ -29,7 +29,7 @@ graph *graph_new(lw_scope *s) {
 
 static value value_like(lw_scope *s, graph *g, const lw_array *x) {
     const lw_dim *shape = arena_copy(s, &g->memory, x->shape, x->rank, sizeof *shape);
-    return (value){x->dtype, x->rank, shape, g->value_count++};
+    return (value){x->dtype, x->rank, shape, x->device, g->value_count++};
 }
 
 static value *values_like(lw_scope *s, graph *g, int count, lw_array *const *like) {

@@ -10,7 +10,8 @@ typedef struct value {
     lw_dtype dtype;
     int rank;
     const lw_dim *shape;
-    int64_t number; /* from 0 within its graph, for a pass's tables */
+    const device *device; /* where it was when it was traced */
+    int64_t number;       /* from 0 within its graph, for a pass's tables */
 } value;
 
 typedef struct node {
@@ -84,7 +85,10 @@ void graph_spread(lw_scope *s, graph *g, const bool *inputs, bool *outputs);
 
 /* An array with the dtype and shape of a value, and no contents. */
 static inline lw_array *array_like_value(lw_scope *s, const value *v) {
-    return array_new(s, v->dtype, v->rank, v->shape);
+    return array_like(s, &(lw_array){.dtype = v->dtype,
+                                     .rank = v->rank,
+                                     .device = v->device,
+                                     .shape = (lw_dim *)v->shape});
 }
 
 static inline array_list arrays_like_values(lw_scope *s, int count, value *const *values) {

@@ -22,6 +22,7 @@ typedef struct {
     lw_array **results;
     int batch_rank;
     lw_dim batch[LW_MAX_RANK];
+    const device *device; /* of the operands that are not on the host, and so of the results */
 } call;
 
 typedef enum {
@@ -34,7 +35,9 @@ typedef enum {
     /* Its jvp rule sets the results too, having computed them on the way. */
     JVP_GIVES_RESULTS = 4,
     /* Its view rule can fail, where it merges axes that are not evenly spaced together. */
-    VIEW_MAY_COPY = 8
+    VIEW_MAY_COPY = 8,
+    /* Its `perform` takes arrays on any device. Any other is given copies on the host. */
+    PERFORMS_ANYWHERE = 16
 } primitive_flags;
 
 enum { ANY_COUNT = -1 };

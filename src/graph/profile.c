@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/atomic_file.h"
-#include "base/clock.h"
+#include "base/checked.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "lanewise/jit.h"
@@ -34,22 +34,23 @@ static int thread_number(void) {
     return own ? own : (own = atomic_fetch_add(&numbered, 1) + 1);
 }
 
-static void describe(event *e, const call *c) {
-    for (int i = 0; i < c->operand_count; i++)
-        phrase_append(&e->operands, "%s%s%s", i ? ", " : "", lw_dtype_name(c->operands[i]->dtype),
-                      array_shape_phrase(c->operands[i]).chars);
-    for (const field *f = c->primitive->attributes.fields; f && f->name && !e->detail.length; f++)
-        if (f->kind == FIELD_TEXT)
-            phrase_append(&e->detail, "%s", *(const char *const *)field_in(c->attributes, f));
+static void describe(event *e, array_list operands) {
+    for (int i = 0; i < operands.count; i++) {
+        const lw_array *x = operands.items[i];
+        phrase_append(&e->operands, "%s%s%s", i ? ", " : "", lw_dtype_name(x->dtype),
+                      array_shape_phrase(x).chars);
+        if (x->device) phrase_append(&e->operands, " on %s", x->device->name);
+    }
 }
 
 /* A profile must not make the work fail, so without memory it only counts what it drops. */
-void profile_note(const call *c, int64_t start) {
+void profile_note(const char *name, array_list operands, const char *detail, int64_t start) {
     int64_t end = clock_now();
     event *e = memory_try_allocate(sizeof *e);
     if (e) {
-        *e = (event){c->primitive->name, start, end - start, thread_number()};
-        describe(e, c);
+        *e = (event){name, start, end - start, thread_number()};
+        describe(e, operands);
+        phrase_append(&e->detail, "%s", detail);
     }
     lock_acquire(LOCK_WARNINGS);
     bool is_kept = e && atomic_load(&is_profiling) && current.count < MOST_EVENTS;

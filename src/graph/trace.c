@@ -81,7 +81,7 @@ graph *trace_for(lw_scope *s, const char *operation, int count, lw_array *const 
  * that it lent us, or left the stack frame that held it. Copying large ones would cost too much. */
 static bool may_change(const lw_array *x) {
     enum { LARGEST_SNAPSHOT = 64 << 10 };
-    return !x->value && buffer_is_borrowed(x->owner) &&
+    return !x->value && !x->device && buffer_is_borrowed(x->owner) &&
            array_size(x) * dtype_size(x->dtype) <= LARGEST_SNAPSHOT;
 }
 

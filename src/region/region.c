@@ -74,6 +74,14 @@ void region_convert(lw_scope *s, region *r, slot *input, slot *output) {
                &input, &output);
 }
 
+void region_of_conversion(lw_scope *s, region *r, lw_dtype from, lw_dtype to) {
+    region_init(s, r, 1, 1);
+    if (!scope_ok(s)) return;
+    r->inputs[0] = region_slot(s, r, from, 0, NULL);
+    r->outputs[0] = region_slot(s, r, to, 0, NULL);
+    region_convert(s, r, r->inputs[0], r->outputs[0]);
+}
+
 /* A slot of the same shape to do arithmetic in: `model` itself, unless that is half precision. */
 static slot *computed(lw_scope *s, region *r, scalar_op op, slot *model) {
     bool works_on_bits = op == OP_WHERE || op == OP_NEXTAFTER;

@@ -86,6 +86,8 @@ typedef struct {
 
 /* The caller fills `inputs` and `outputs` with slots. Destroy the region even if this fails. */
 void region_init(lw_scope *s, region *r, int input_count, int output_count);
+/* The whole region that converts each element. */
+void region_of_conversion(lw_scope *s, region *r, lw_dtype from, lw_dtype to);
 void region_destroy(region *r);
 
 /* `shape` must outlive the region. After an error this returns a slot that is safe to pass on. */

@@ -47,3 +47,24 @@ def torch():
     if os.environ.get("LANEWISE_REQUIRE_PEERS"):
         return importlib.import_module("torch")
     return pytest.importorskip("torch", reason="PyTorch is not installed")
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    """The name of the GPU to test: LANEWISE_TEST_DEVICE, or else the first. CI must have one."""
+    found = [os.environ.get("LANEWISE_TEST_DEVICE"), *lw.devices()[1:]]
+    if not any(found):
+        give_up = pytest.fail if os.environ.get("LANEWISE_REQUIRE_PEERS") else pytest.skip
+        give_up("there is no CUDA or OpenCL device; PoCL will do")
+    return next(filter(None, found))
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "gpu: it runs on a GPU")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "gpu" in item.fixturenames:
+            item.add_marker(pytest.mark.gpu)

@@ -6,12 +6,7 @@
 
 void cpu_copy(lw_scope *s, lw_array *source, lw_array *destination) {
     region copy;
-    region_init(s, &copy, 1, 1);
-    if (scope_ok(s)) {
-        copy.inputs[0] = region_slot(s, &copy, source->dtype, 0, NULL);
-        copy.outputs[0] = region_slot(s, &copy, destination->dtype, 0, NULL);
-        region_convert(s, &copy, copy.inputs[0], copy.outputs[0]);
-    }
+    region_of_conversion(s, &copy, source->dtype, destination->dtype);
     cpu_run(s, &copy, &source, &destination);
     region_destroy(&copy);
 }

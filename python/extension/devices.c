@@ -1,0 +1,35 @@
+/* Where arrays live. */
+#include "binding.h"
+
+static const char *to_text(lw_scope *s, PyObject *x) {
+    const char *text = scope_ok(s) ? PyUnicode_AsUTF8AndSize(x, NULL) : NULL;
+    return python_ok(s) ? text : "";
+}
+
+static PyObject *bind_device_count(lw_scope *s, PyObject *const *args) {
+    return PyLong_FromLong(lw_device_count(to_text(s, args[0])));
+}
+
+static PyObject *bind_device_of(lw_scope *s, PyObject *const *args) {
+    return PyUnicode_FromString(lw_array_device(to_array(s, args[0])));
+}
+
+static lw_array *bind_to_device(lw_scope *s, PyObject *const *args) {
+    return lw_to_device(s, to_array(s, args[0]), to_text(s, args[1]));
+}
+
+static PyObject *bind_block_until_ready(lw_scope *s, PyObject *const *args) {
+    lw_block_until_ready(s, to_array(s, args[0]));
+    return NULL;
+}
+
+OBJECT_BINDING(device_count, 1)
+OBJECT_BINDING(device_of, 1)
+ARRAY_BINDING(to_device, 2)
+OBJECT_BINDING(block_until_ready, 1)
+
+PyMethodDef device_functions[] = {METHOD(device_count, NULL),
+                                  METHOD(device_of, NULL),
+                                  METHOD(to_device, NULL),
+                                  METHOD(block_until_ready, NULL),
+                                  {0}};

@@ -122,7 +122,7 @@ lw_array *lw_pinv(lw_scope *s, lw_array *a, lw_array *rtol, const lw_linalg_opti
     a = in_working_dtype(s, "pinv", a);
     lw_array *status = poison;
     lw_linalg_options inner = divert_status(s, "pinv", options, &status);
-    lw_svd_result f = lw_svd(s, a->value ? lw_stop_gradient(s, a) : a, false, &inner);
+    lw_svd_result f = lw_svd(s, lw_stop_gradient(s, a), false, &inner);
     deliver_status(s, "pinv", options, status);
     return solve_by_svd(s, a, f, significant(s, "pinv", a, f.s, rtol), NULL);
 }

@@ -2,10 +2,13 @@
  * is taken to be zero. Until the end, the axes that are reduced stay, with size 1. */
 #include <math.h>
 
+#include "control/control.h"
 #include "lanewise/derivatives.h"
 #include "lanewise/extras.h"
 #include "linalg/system.h"
+#include "ops/containment.h"
 #include "ops/status.h"
+#include "ops/unchanged.h"
 
 typedef struct {
     int count;
@@ -38,15 +41,16 @@ static lw_array *is_zero(lw_scope *s, lw_array *x) { return lw_equal(s, x, lw_in
 /* x^power for x >= 0, with a derivative of 0 at 0. */
 static lw_array *raised(lw_scope *s, lw_array *x, double power) {
     lw_array *zero = is_zero(s, x), *base = lw_where(s, zero, lw_int(s, 1), x);
-    lw_array *value = power == 0.5 ? lw_sqrt(s, base) : lw_pow(s, base, lw_float(s, power));
+    lw_array *value = lw_pow(s, base, lw_float(s, power));
     return lw_where(s, zero, lw_float(s, power > 0 ? 0 : INFINITY), value);
 }
 
-/* A vector near an end of the range is scaled by a power of two, which is exact. */
-static lw_array *euclidean_norm(lw_scope *s, lw_array *x, const axis_list *axes) {
-    bool is_single = dtype_real_part(x->dtype) == LW_FLOAT32;
-    double limit = is_single ? 0x1p32 : 0x1p400, step = is_single ? 0x1p96 : 0x1p700;
-    lw_array *largest = extreme(s, lw_abs(s, x), true, axes);
+/* A vector near an end of the range is scaled by a power of two, which is exact. The step is large
+ * enough that the square of the least subnormal number is not lost. */
+static array_list root_of_squares(lw_scope *s, array_list inputs, void *axes) {
+    lw_array *x = first_of(inputs), *largest = extreme(s, lw_abs(s, x), true, axes);
+    bool is_single = largest->dtype == LW_FLOAT32;
+    double limit = is_single ? 0x1p40 : 0x1p400, step = is_single ? 0x1p80 : 0x1p600;
     lw_array *factor = lw_astype(s, lw_int(s, 1), largest->dtype);
     factor = lw_where(s, lw_greater(s, largest, lw_float(s, limit)), lw_float(s, 1 / step), factor);
     factor = lw_where(s, lw_less(s, largest, lw_float(s, 1 / limit)), lw_float(s, step), factor);
@@ -54,7 +58,28 @@ static lw_array *euclidean_norm(lw_scope *s, lw_array *x, const axis_list *axes)
     lw_array *squares = lw_square(s, lw_multiply(s, is_complex ? lw_real(s, x) : x, factor));
     if (is_complex)
         squares = lw_add(s, squares, lw_square(s, lw_multiply(s, lw_imag(s, x), factor)));
-    return lw_divide(s, raised(s, total(s, squares, axes), 0.5), factor);
+    return list_copy(s, LIST_OF(lw_divide(s, lw_sqrt(s, total(s, squares, axes)), factor)));
+}
+
+static lw_array *euclidean_norm(lw_scope *s, lw_array *x, const axis_list *axes);
+
+/* d|x| = Re <x / |x|, dx>. Going back through the scaling instead could overflow. */
+static array_list euclidean_rule(lw_scope *s, array_list inputs, void *self) {
+    const axis_list *axes = ((const lw_function *)self)->settings;
+    lw_array *x = first_of(inputs), *dx = first_of(list_tail(inputs, 1));
+    lw_array *norm = euclidean_norm(s, x, axes);
+    lw_array *direction = lw_divide(s, x, lw_where(s, is_zero(s, norm), lw_int(s, 1), norm));
+    lw_array *terms = multiply_nonzero(s, dx, conjugate(s, direction));
+    return list_copy(s, LIST_OF(norm, total(s, lw_real(s, terms), axes)));
+}
+
+static lw_array *euclidean_norm(lw_scope *s, lw_array *x, const axis_list *axes) {
+    lw_function *rule =
+        function_derive(s, euclidean_rule, -1, -1, (function_parts){{0}}, sizeof *axes);
+    if (!scope_ok(s)) return poison;
+    *(axis_list *)rule->settings = *axes;
+    return first_of(
+        call_custom_jvp(s, (routine){root_of_squares, rule->settings}, rule, LIST_OF(x)));
 }
 
 /* The modulus that dominates is the unit, so that no power is above 1. A norm is homogeneous, and
@@ -101,8 +126,12 @@ static lw_array *spectral_norm(lw_scope *s, lw_array *a, lw_matrix_norm_kind kin
     lw_linalg_options inner = divert_status(s, "matrix_norm", options, &status);
     lw_array *values = lw_expand_dims(s, lw_svdvals(s, a, &inner), 1, (int[]){-2});
     deliver_status(s, "matrix_norm", options, status);
-    if (kind == LW_NORM_NUCLEAR) return total(s, values, &last_axis);
-    return extreme(s, values, kind == LW_NORM_LARGEST_SINGULAR_VALUE, &last_axis);
+    if (kind != LW_NORM_NUCLEAR && scope_ok(s)) {
+        lw_dim count = values->shape[values->rank - 1], one = dim_min(s, 1, count);
+        lw_dim start = kind == LW_NORM_LARGEST_SINGULAR_VALUE ? 0 : dim_subtract(s, count, one);
+        values = slice_axis(s, values, values->rank - 1, start, one, 1);
+    }
+    return total(s, values, &last_axis);
 }
 
 static lw_array *entrywise_norm(lw_scope *s, lw_array *a, lw_matrix_norm_kind kind) {

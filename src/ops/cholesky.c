@@ -11,20 +11,13 @@ static lw_array *lower_half(lw_scope *s, lw_array *x, lw_dim n) {
     return lw_multiply(s, x, lw_multiply(s, twice, lw_float(s, 0.5)));
 }
 
-/* The Hermitian matrix that the kernel makes of x. This is linear. */
-static lw_array *part_read(lw_scope *s, const call *c, lw_array *x) {
-    int64_t triangle = ((const decomposition_attributes *)c->attributes)->triangle;
-    if (triangle == LW_LOWER_TRIANGLE) x = lw_add(s, lw_tril(s, x, 0), lw_tril(s, x, -1));
-    if (triangle == LW_UPPER_TRIANGLE) x = lw_add(s, lw_triu(s, x, 0), lw_triu(s, x, 1));
-    return hermitian_part(s, x);
-}
-
 /* dA = dL L^H + L dL^H, so L^-1 dL is the lower half of L^-1 dA L^-H. */
 static void cholesky_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
                          lw_array **result_tangents) {
     lw_array *l, *sound = decomposition_factors(s, c, c->primitive, &l);
     l = or_identity(s, sound, l);
-    lw_array *da = tainted(s, sound, 2, part_read(s, c, tangents[0]));
+    int64_t triangle = ((const decomposition_attributes *)c->attributes)->triangle;
+    lw_array *da = tainted(s, sound, 2, hermitian_read(s, tangents[0], triangle));
     lw_array *halfway = adjoint(s, solve_triangle(s, l, lower_form, da).x);
     lw_array *w = lower_half(s, solve_triangle(s, l, lower_form, halfway).x, core_shape(c, 0)[0]);
     result_tangents[1] = tainted(s, sound, 2, lw_matmul(s, l, w));

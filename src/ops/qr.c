@@ -4,6 +4,7 @@
 #include "ops/decomposition.h"
 #include "ops/perturbation.h"
 #include "ops/solve.h"
+#include "ops/status.h"
 
 extern const primitive qr_primitive;
 
@@ -78,8 +79,12 @@ const primitive qr_r_primitive = {DECOMPOSITION("qr_r", LANE_QR, 1, qr_shape, qr
 lw_qr_result lw_qr(lw_scope *s, lw_array *a, lw_qr_mode mode, const lw_linalg_options *options) {
     if ((unsigned)mode > LW_QR_R_ONLY)
         scope_fail(s, LW_ERROR_VALUE, "qr: %d is not an lw_qr_mode", (int)mode);
-    lw_array *factors[2] = {NULL, NULL};
-    decompose(s, mode == LW_QR_R_ONLY ? &qr_r_primitive : &qr_primitive, a, mode == LW_QR_COMPLETE,
-              options, factors);
+    /* Messages speak of qr, whichever primitive does the work. */
+    bool r_alone = mode == LW_QR_R_ONLY && array_check(s, "qr", a) && a->rank >= 2;
+    lw_array *status = poison, *factors[2] = {NULL, NULL};
+    lw_linalg_options inner = divert_status(s, "qr", options, &status);
+    decompose(s, r_alone ? &qr_r_primitive : &qr_primitive, a, mode == LW_QR_COMPLETE, &inner,
+              factors);
+    deliver_status(s, "qr", options, status);
     return (lw_qr_result){.r = factors[0], .q = factors[1]};
 }

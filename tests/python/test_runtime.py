@@ -81,7 +81,7 @@ print(same, os.waitpid(child, 0)[1])
     "endless",
     [
         "lw.linalg.eigvals(lw.broadcast_to(matrix(16), (2_000_000, 16, 16)))",
-        "lw.linalg.svd(matrix(2500))",
+        "lw.linalg.svd(matrix(2500), max_sweeps=10**6)",  # which keeps it from LAPACK
         "lw.sum(lw.broadcast_to(1.0, (10**11,)))",
         "lw.vmap(lw.linalg.svdvals, chunk_size=1)(lw.broadcast_to(matrix(8), (2_000_000, 8, 8)))",
     ],

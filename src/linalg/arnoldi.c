@@ -8,6 +8,14 @@
 #include "ops/perturbation.h"
 #include "ops/unchanged.h"
 
+static lw_array *length_of(lw_scope *s, lw_array *x) {
+    return lw_vector_norm(s, x, 2, LW_ALL_AXES, NULL, false);
+}
+
+static lw_array *random_like(lw_scope *s, const lw_array *x, lw_array *seed) {
+    return lw_random_normal(s, lw_random_key(s, seed), x->dtype, x->rank, x->shape);
+}
+
 /* A vector as a combination of the basis, plus `length` times a unit vector orthogonal to it. */
 typedef struct {
     lw_array *coefficients, *length, *direction;
@@ -21,7 +29,7 @@ static split_vector orthogonalize(lw_scope *s, lw_array *basis, lw_array *x) {
         lw_array *overlaps = conjugate(s, lw_matmul(s, basis, conjugate(s, x)));
         x = lw_subtract(s, x, lw_matmul(s, overlaps, basis));
         coefficients = add_tangents(s, coefficients, overlaps);
-        lengths[pass] = lw_vector_norm(s, x, 2, LW_ALL_AXES, NULL, false);
+        lengths[pass] = length_of(s, x);
     }
     lw_array *in_span = lw_less_equal(s, lengths[1], lw_multiply(s, lengths[0], lw_float(s, 0.5)));
     return (split_vector){coefficients, lw_where(s, in_span, lw_int(s, 0), lengths[1]),
@@ -37,9 +45,7 @@ static array_list keep_direction(lw_scope *s, array_list inputs, void *context) 
 
 static array_list draw_direction(lw_scope *s, array_list inputs, void *context) {
     (void)context;
-    const lw_array *like = inputs.items[0];
-    lw_array *x =
-        lw_random_normal(s, lw_random_key(s, inputs.items[2]), like->dtype, 1, like->shape);
+    lw_array *x = random_like(s, inputs.items[0], inputs.items[2]);
     return list_copy(s, LIST_OF(orthogonalize(s, inputs.items[1], x).direction));
 }
 
@@ -53,10 +59,18 @@ static lw_array *is_index(lw_scope *s, lw_dim count, lw_array *index) {
     return lw_equal(s, iota(s, count), index);
 }
 
-krylov krylov_begin(lw_scope *s, lw_array *start, lw_dim m) {
+static lw_array *unit_or_zero(lw_scope *s, lw_array *x) {
+    lw_array *length = length_of(s, x);
+    return lw_divide(s, x, lw_where(s, lw_equal(s, length, lw_int(s, 0)), lw_int(s, 1), length));
+}
+
+krylov krylov_begin(lw_scope *s, lw_array *start, double noise, lw_dim m) {
     lw_array *zero = lw_astype(s, lw_int(s, 0), LW_INT64);
-    lw_array *nothing = uniform(s, 0, start->dtype, 2, (lw_dim[]){1, start->shape[0]});
-    lw_array *first = next_direction(s, nothing, orthogonalize(s, nothing, start), zero);
+    size_t mark = lw_scope_mark(s);
+    lw_array *random =
+        lw_multiply(s, unit_or_zero(s, random_like(s, start, zero)), lw_float(s, noise));
+    lw_array *first = unit_or_zero(s, lw_add(s, unit_or_zero(s, start), random));
+    lw_scope_rewind(s, mark, &first, 1);
     return (krylov){cleared(s, is_index(s, m + 1, zero), 1, first),
                     lw_zeros(s, start->dtype, 2, (lw_dim[]){m + 1, m}), zero};
 }

@@ -13,8 +13,9 @@ typedef struct {
     lw_array *length; /* an int64 scalar */
 } krylov;
 
-/* Of length 0. A random vector stands in for a `start` that is zero. */
-krylov krylov_begin(lw_scope *s, lw_array *start, lw_dim m);
+/* Of length 0, from the direction of `start` plus a random vector of length `noise`. Without that,
+ * a symmetry that the start shared with the operator would hide eigenvalues. */
+krylov krylov_begin(lw_scope *s, lw_array *start, double noise, lw_dim m);
 
 /* Arnoldi's method, up to length m. Random vectors come from `seed`, an integer scalar. */
 krylov krylov_extend(lw_scope *s, krylov k, routine matvec, lw_array *seed);

@@ -34,7 +34,7 @@ typedef struct {
 } search;
 
 /* The state of the loop, after a full extension. The vectors are coordinates in the basis. */
-enum { RESTARTS, STATUS, VALUES, VECTORS, BASIS, PROJECTION };
+enum { STATUS, VALUES, VECTORS, BASIS, PROJECTION, RESTARTS, STATE_SIZE };
 
 static array_list checked_matvec(lw_scope *s, array_list inputs, void *matvec) {
     const lw_array *x = inputs.items[0];
@@ -82,7 +82,7 @@ static array_list extend_and_test(lw_scope *s, const search *p, krylov k, lw_arr
     lw_array *converged = lw_all(s, lw_less_equal(s, residuals, bounds), LW_ALL_AXES, NULL, false);
     status = lw_where(s, has_results(s, status),
                       status_unless(s, converged, LW_LINALG_NO_CONVERGENCE), status);
-    return list_copy(s, LIST_OF(restarts, status, values, vectors, k.basis, k.h));
+    return list_copy(s, LIST_OF(status, values, vectors, k.basis, k.h, restarts));
 }
 
 /* Marks the k best Ritz values and half of the others. A conjugate pair is never parted. */
@@ -120,19 +120,23 @@ static array_list needs_restart(lw_scope *s, array_list state, void *context) {
         s, LIST_OF(lw_logical_and(s, unfinished, lw_less(s, state.items[RESTARTS], most))));
 }
 
-/* The vectors with these coordinates, in columns and with the standard phase. A real basis is never
- * copied to complex. */
+/* The vectors with these coordinates, in columns. A real basis is never copied to complex. */
 static lw_array *ritz_vectors(lw_scope *s, const search *p, lw_array *basis, lw_array *y) {
     lw_array *columns = lw_matrix_transpose(s, square_part(s, basis));
-    lw_array *x = p->is_real ? make_complex(s, lw_matmul(s, columns, lw_real(s, y)),
-                                            lw_matmul(s, columns, lw_imag(s, y)))
-                             : lw_matmul(s, columns, y);
+    if (!p->is_real) return lw_matmul(s, columns, y);
+    return make_complex(s, lw_matmul(s, columns, lw_real(s, y)),
+                        lw_matmul(s, columns, lw_imag(s, y)));
+}
+
+static lw_array *with_standard_phase(lw_scope *s, lw_array *x) {
+    if (!scope_ok(s)) return poison;
     const int down[] = {0};
     lw_array *sizes = lw_abs(s, x), *share = lw_float(s, 1 - sqrt(epsilon_of(x)));
     lw_array *enough = lw_multiply(s, lw_max(s, sizes, 1, down, true), share);
     lw_array *place = lw_argmax(s, lw_greater_equal(s, sizes, enough), 1, down, true);
-    x = lw_multiply(s, x, lw_conj(s, lw_sign(s, lw_take_along_axis(s, x, place, 0))));
-    return lw_where(s, lw_equal(s, as_column(s, iota(s, basis->shape[1])), place), sizes, x);
+    lw_array *anchors = lw_take_along_axis(s, x, place, 0);
+    return lw_where(s, lw_equal(s, as_column(s, iota(s, x->shape[0])), place), lw_abs(s, anchors),
+                    lw_multiply(s, x, lw_conj(s, lw_sign(s, anchors))));
 }
 
 static bool settle_options(lw_scope *s, lw_eigs_options *given, lw_dim n, int64_t k) {
@@ -168,20 +172,21 @@ static lw_array *working_vector(lw_scope *s, routine matvec, lw_array *start) {
     return limit_derivatives(s, lw_astype(s, start, probe->outputs[0]->dtype), 0, no_derivative);
 }
 
-/* The last state. It holds the only basis that is left in the scope. */
+/* Gives the last state. */
 static array_list iterate(lw_scope *s, search *p, lw_array *start) {
     size_t mark = lw_scope_mark(s);
-    lw_array *state[PROJECTION + 1];
-    array_list held = list_view(COUNT_OF(state), state);
-    krylov k = krylov_begin(s, start, p->options.basis_size);
+    lw_array *state[STATE_SIZE];
+    array_list held = list_view(STATE_SIZE, state);
+    /* Convergence amplifies the best eigenvectors by 1 / tolerance, so this much is found. */
+    double noise = sqrt(fmax(p->options.tolerance, epsilon_of(start)));
+    krylov k = krylov_begin(s, start, noise, p->options.basis_size);
     list_store(s, extend_and_test(s, p, k, k.length), state);
     if (!scope_ok(s)) return empty_list;
-    lw_scope_rewind(s, mark, state, COUNT_OF(state));
+    lw_scope_rewind(s, mark, state, STATE_SIZE);
     /* A basis of the whole space leaves nothing to look for. */
     if (p->options.basis_size != start->shape[0])
         list_store(s, call_while_loop(s, (routine){needs_restart, p}, (routine){restart, p}, held),
                    state);
-    lw_scope_rewind(s, mark, state, COUNT_OF(state));
     return list_copy(s, held);
 }
 
@@ -200,6 +205,7 @@ lw_eig_result lw_eigs(lw_scope *s, lw_function *matvec, lw_array *start, int64_t
         !settle_options(s, &p.options, start->shape[0], k))
         return failed;
 
+    size_t mark = lw_scope_mark(s);
     routine unchecked = routine_of(matvec);
     p.matvec = (routine){checked_matvec, &unchecked};
     start = working_vector(s, p.matvec, start);
@@ -207,11 +213,14 @@ lw_eig_result lw_eigs(lw_scope *s, lw_function *matvec, lw_array *start, int64_t
     array_list state = scope_ok(s) ? iterate(s, &p, start) : empty_list;
     if (!scope_ok(s)) return failed;
 
-    lw_array *status = state.items[STATUS], *sound = has_results(s, status);
+    lw_array *kept[] = {state.items[STATUS], state.items[VALUES],
+                        ritz_vectors(s, &p, state.items[BASIS], state.items[VECTORS])};
+    lw_scope_rewind(s, mark, kept, COUNT_OF(kept));
     if (p.options.status)
-        *p.options.status = status;
+        *p.options.status = kept[STATUS];
     else
-        report_status(s, "eigs", status);
-    lw_array *vectors = ritz_vectors(s, &p, state.items[BASIS], state.items[VECTORS]);
-    return (lw_eig_result){sealed(s, sound, 1, state.items[VALUES]), sealed(s, sound, 2, vectors)};
+        report_status(s, "eigs", kept[STATUS]);
+    lw_array *sound = has_results(s, kept[STATUS]);
+    return (lw_eig_result){sealed(s, sound, 1, kept[VALUES]),
+                           sealed(s, sound, 2, with_standard_phase(s, kept[VECTORS]))};
 }

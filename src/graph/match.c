@@ -60,7 +60,10 @@ static bool solve_formulas(lw_scope *s, matching *m) {
 static void check_axis(lw_scope *s, const matching *m, int index, int axis) {
     lw_dim wanted = m->g->inputs[index]->shape[axis],
            unknown = unbound_symbol(s, wanted, &m->bindings);
-    lw_dim size = unknown ? 0 : dim_substitute(s, wanted, &m->bindings);
+    lw_dim size = dim_substitute(s, wanted, &m->bindings);
+    /* A graph that runs in the trace where it was made may leave that trace's symbols as they are.
+     */
+    if (size == m->inputs[index]->shape[axis]) return;
     if (!unknown && require(s, "an input", size, DIM_EQUAL, m->inputs[index]->shape[axis])) return;
 
     phrase detail = {0};

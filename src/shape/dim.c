@@ -49,22 +49,31 @@ static int by_monomial(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+/* Sizes tend to be added up in the order in which they were made. */
+static void sort_terms(int64_t count, term *terms) {
+    int64_t sorted = 1;
+    while (sorted < count && terms[sorted - 1].monomial <= terms[sorted].monomial) sorted++;
+    if (sorted < count) qsort(terms, (size_t)count, sizeof *terms, by_monomial);
+}
+
 /* The canonical sum of `terms`, which it reorders. */
 static lw_dim collect(lw_scope *s, int64_t count, term *terms) {
     int64_t *words = scope_allocate(s, 2 * count + 1, sizeof *words);
     if (!words) return 0;
-    qsort(terms, (size_t)count, sizeof *terms, by_monomial);
-    int64_t length = 1;
-    for (int64_t i = 0; i < count;) {
+    int64_t length = 1, symbolic = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (terms[i].monomial == 1)
+            words[0] = add_constants(s, words[0], terms[i].coefficient);
+        else
+            terms[symbolic++] = terms[i];
+    sort_terms(symbolic, terms);
+    for (int64_t i = 0; i < symbolic;) {
         term merged = terms[i];
-        while (++i < count && terms[i].monomial == merged.monomial)
+        while (++i < symbolic && terms[i].monomial == merged.monomial)
             merged.coefficient = add_constants(s, merged.coefficient, terms[i].coefficient);
-        if (merged.monomial == 1) {
-            words[0] = merged.coefficient;
-        } else if (merged.coefficient != 0) {
-            words[length++] = merged.monomial;
-            words[length++] = merged.coefficient;
-        }
+        if (merged.coefficient == 0) continue;
+        words[length++] = merged.monomial;
+        words[length++] = merged.coefficient;
     }
     if (!scope_ok(s)) return 0;
     if (length == 1) return words[0];

@@ -60,7 +60,7 @@ def test_symbols_are_solved_from_shapes(sizes, lengths):
         ((a, a), (2, 3), "input 1 .* would have 2 with a = 2"),
         ((a + b,), (5,), "size [ab] cannot be solved from"),
         ((a // 2,), (5,), "size a cannot be solved from a//2"),
-        ((a, a * b), (0, 0), "size b cannot be solved from"),
+        ((a, a * b), (0, 1), "size b cannot be solved from"),
         (
             (a, 3),
             (1, 4),
@@ -76,6 +76,9 @@ def test_an_input_that_does_not_fit(sizes, lengths, message):
 def test_a_size_that_no_input_has():
     with pytest.raises(ValueError, match="size b has no value"):
         on_vectors(lambda x: lw.ones(b), a)(2)
+    assert on_vectors(lambda x, y: y.reshape(-1, 1), a, a * b)(0, 0).shape == (0, 1)
+    with pytest.raises(ValueError, match="size b has no value"):
+        on_vectors(lambda x, y: y.reshape(a, b), a, a * b)(0, 0)
     with pytest.raises(ValueError, match="size b has no value"):
         lw.scan(lambda s, _: (s + b, None), 0, length=2)
 
@@ -120,6 +123,13 @@ def test_one_graph_runs_into_another_with_other_sizes():
     assert [y.tolist() for y in outer(1, 4)] == [[[1, 1]], [[2, 4], [6, 8]]]
     with pytest.raises(ValueError, match="where a = 3"):
         outer(1, 3)
+
+
+def test_a_jitted_function_takes_whatever_sizes_its_caller_has():
+    inner = lw.jit(lambda x, k: x * k + x.shape[0])
+    outer = lw.jit(lambda x: inner(x[::2], x.shape[0]), specs=[vector(a, lw.float32)])
+    found = outer(np.float32([1, 2, 3]))
+    assert (found.tolist(), found.dtype) == ([5, 11], inner(np.float32([1]), 3).dtype)
 
 
 # check

@@ -107,15 +107,15 @@ def _heap_bytes() -> int:
 
 
 def _cost(job: Callable[[int], Work], count: int, rounds: int = ROUNDS) -> tuple[float, float]:
-    """The least seconds of some rounds, and the median bytes that the work and its result hold."""
+    """The least CPU time of some rounds, and the median bytes that the work and its result hold."""
     seconds, held = [], []
     for _ in range(rounds):
         work = job(count)
         gc.collect()
         gc.disable()
-        before, start = _heap_bytes(), time.perf_counter()
+        before, start = _heap_bytes(), time.thread_time()
         result = work()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.thread_time() - start)
         held.append(_heap_bytes() - before)
         gc.enable()
         del work, result

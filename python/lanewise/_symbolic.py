@@ -1,5 +1,6 @@
 """Sizes that are known only when a function runs. `Dim` itself is in the extension."""
 
+import builtins
 import math
 import operator
 from collections.abc import Callable, Iterable
@@ -64,7 +65,14 @@ class Comparison:
     def __or__(self, other: ArrayLike) -> Array:
         return _core.logical_or(self, other)
 
+    def __eq__(self, other: Any) -> Array:  # type: ignore[override]
+        return _core.equal(self, other)
+
+    def __ne__(self, other: Any) -> Array:  # type: ignore[override]
+        return _core.not_equal(self, other)
+
     __rand__, __ror__ = __and__, __or__
+    __hash__ = None  # type: ignore[assignment]
 
 
 def sym_sum(terms: Iterable[SupportsIndex], /) -> Size:
@@ -82,12 +90,18 @@ def sym_max(first: SupportsIndex, /, *others: SupportsIndex) -> Size:
     return reduce(_core.sym_max, others, sym_sum([first]))
 
 
-def dim_from(x: ArrayLike, /, min: int = 0, max: int | None = None) -> Size:
+def dim_from(x: ArrayLike, /, min: Size = 0, max: Size | None = None) -> Size:
     """An integer scalar as a size: a new `Dim` if it is traced, and else an int.
 
     A value outside the bounds is an error when it runs. Under `vmap` all items must share it.
     """
-    return _core.dim_from(x, min, max)
+    low = builtins.max(min.bounds[0] or 0, 0) if isinstance(min, Dim) else min
+    size = _core.dim_from(x, low, max.bounds[1] if isinstance(max, Dim) else max)
+    if isinstance(min, Dim):
+        check(size >= min, "dim_from has a minimum")
+    if isinstance(max, Dim):
+        check(size <= max, "dim_from has a maximum")
+    return size
 
 
 def check(condition: ArrayLike, message: str = "") -> None:

@@ -131,6 +131,8 @@ array_list call_scan(lw_scope *s, routine body, array_list state, array_list seq
         scope_fail(s, LW_ERROR_VALUE, "scan: needs a length, or sequences that have a first axis");
     if (!scope_ok(s) || (length && !shape_check(s, "scan", 1, length))) return empty_list;
     lw_dim steps = length ? *length : first_of(sequences)->shape[0];
+    if (length && !require(s, "scan", 0, DIM_AT_MOST, steps))
+        scope_fail(s, LW_ERROR_VALUE, "scan: the length, %s, is negative", dim_phrase(steps).chars);
     graph *traced = trace_loop_body(s, "scan", body, &state, elements_like(s, sequences, steps));
     return close_and_apply(s, traced, steps, reverse,
                            (scan_parts){LIST_OF(effect_predicate()), state, sequences});

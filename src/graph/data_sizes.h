@@ -14,7 +14,8 @@ lw_dim symbol_defined_by(const node *n);
 lw_dim clamped_size(lw_scope *s, lw_array *x, dim_range range);
 
 /* Leaves a check in the graph, whatever is known of the relation. */
-void check_sizes(lw_scope *s, const char *operation, lw_dim a, lw_relation relation, lw_dim b);
+void check_sizes(lw_scope *s, lw_status status, const char *operation, lw_dim a,
+                 lw_relation relation, lw_dim b);
 /* Whether a concrete predicate holds for any item. */
 bool any_active(const lw_array *active);
 

@@ -2,19 +2,22 @@
 
 #include "graph/sizes.h"
 
-static void fail_to_match(lw_scope *s, int index, const value *wanted, const lw_array *x,
-                          const char *detail) {
-    scope_fail(s, x->dtype == wanted->dtype ? LW_ERROR_VALUE : LW_ERROR_TYPE,
-               "input %d must be %s of shape %s, but is %s of shape %s%s", index,
-               lw_dtype_name(wanted->dtype), shape_phrase(wanted->rank, wanted->shape).chars,
-               lw_dtype_name(x->dtype), array_shape_phrase(x).chars, detail);
-}
-
 typedef struct {
     const graph *g;
     lw_array *const *inputs;
     dim_bindings bindings;
 } matching;
+
+/* The predicate that leads a body's inputs is not counted. */
+static void fail_to_match(lw_scope *s, const matching *m, int index, const char *detail) {
+    const value *wanted = m->g->inputs[index];
+    const lw_array *x = m->inputs[index];
+    scope_fail(s, x->dtype == wanted->dtype ? LW_ERROR_VALUE : LW_ERROR_TYPE,
+               "input %d must be %s of shape %s, but is %s of shape %s%s",
+               index - (m->g->active != NULL), lw_dtype_name(wanted->dtype),
+               shape_phrase(wanted->rank, wanted->shape).chars, lw_dtype_name(x->dtype),
+               array_shape_phrase(x).chars, detail);
+}
 
 static void bind_within_bounds(lw_scope *s, matching *m, int index, lw_dim symbol, lw_dim size) {
     dim_range range = dim_bounds(symbol);
@@ -25,7 +28,7 @@ static void bind_within_bounds(lw_scope *s, matching *m, int index, lw_dim symbo
         phrase_append(&detail, ": size %s is %s, but its %s is %s", dim_phrase(symbol).chars,
                       dim_phrase(size).chars, high_enough ? "maximum" : "minimum",
                       dim_phrase(high_enough ? range.high : range.low).chars);
-        fail_to_match(s, index, m->g->inputs[index], m->inputs[index], detail.chars);
+        fail_to_match(s, m, index, detail.chars);
     }
     dim_bind(s, &m->bindings, symbol, size);
 }
@@ -79,20 +82,19 @@ static void check_axis(lw_scope *s, const matching *m, int index, int axis) {
             phrase_append(&detail, "%s %s = %s", i ? "," : "", dim_phrase(used.items[i]).chars,
                           dim_phrase(dim_substitute(s, used.items[i], &m->bindings)).chars);
     }
-    fail_to_match(s, index, m->g->inputs[index], m->inputs[index], detail.chars);
+    fail_to_match(s, m, index, detail.chars);
 }
 
 dim_bindings graph_match(lw_scope *s, const graph *g, lw_array *const *inputs) {
+    matching m = {g, inputs};
     bool is_plain = true;
     for (int i = 0; scope_ok(s) && i < g->input_count; i++) {
         const value *wanted = g->inputs[i];
         const lw_array *x = inputs[i];
-        if (x->dtype != wanted->dtype || x->rank != wanted->rank)
-            fail_to_match(s, i, wanted, x, "");
+        if (x->dtype != wanted->dtype || x->rank != wanted->rank) fail_to_match(s, &m, i, "");
         is_plain &= shape_equal(x->rank, x->shape, wanted->rank, wanted->shape) &&
                     !shape_is_symbolic(x->rank, x->shape);
     }
-    matching m = {g, inputs};
     if (is_plain || !scope_ok(s)) return m.bindings;
     for (bool goes_on = bind_plain_symbols(s, &m); goes_on;) goes_on = solve_formulas(s, &m);
     for (int i = 0; i < g->input_count; i++)

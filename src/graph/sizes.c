@@ -8,7 +8,7 @@
 typedef struct {
     const char *operation;
     lw_dim a, b;
-    int64_t relation;
+    int64_t relation, status;
     /* As they were traced: the relation, and the names of its first few symbols, with commas
      * between. */
     const char *claim, *names;
@@ -50,7 +50,7 @@ static void check_perform(lw_scope *s, const call *c) {
                       dim_phrase(check->symbols.items[i]).chars);
         name += length + (name[length] != 0);
     }
-    scope_fail(s, LW_ERROR_VALUE, "%s needs %s, but that would be %s%s", check->operation,
+    scope_fail(s, (lw_status)check->status, "%s needs %s, but that would be %s%s", check->operation,
                check->claim, relation_phrase(check->a, relation, check->b).chars, values.chars);
 }
 
@@ -62,27 +62,28 @@ const primitive check_sizes_primitive = {
         check_attributes, FIELD(check_attributes, operation, FIELD_TEXT),
         FIELD(check_attributes, a, FIELD_DIM), FIELD(check_attributes, b, FIELD_DIM),
         FIELD(check_attributes, relation, FIELD_INTEGER),
-        FIELD(check_attributes, claim, FIELD_TEXT), FIELD(check_attributes, names, FIELD_TEXT),
-        FIELD(check_attributes, symbols, FIELD_DIMS)),
+        FIELD(check_attributes, status, FIELD_INTEGER), FIELD(check_attributes, claim, FIELD_TEXT),
+        FIELD(check_attributes, names, FIELD_TEXT), FIELD(check_attributes, symbols, FIELD_DIMS)),
     .shape = check_shape,
     .perform = check_perform,
 };
 
-void check_sizes(lw_scope *s, const char *operation, lw_dim a, lw_relation relation, lw_dim b) {
+void check_sizes(lw_scope *s, lw_status status, const char *operation, lw_dim a,
+                 lw_relation relation, lw_dim b) {
     some_symbols found = first_symbols(s, 2, (lw_dim[]){a, b});
     phrase claim = relation_phrase(a, relation, b), names = {0};
     for (int i = 0; i < found.count; i++)
         phrase_append(&names, "%s%s", i ? "," : "", dim_phrase(found.items[i]).chars);
-    check_attributes check = {
-        operation, a, b, relation, claim.chars, names.chars, {found.count, found.items}};
+    check_attributes check = {operation, a,           b,           relation,
+                              status,    claim.chars, names.chars, {found.count, found.items}};
     apply(s, &check_sizes_primitive, &check, (lw_array *[]){effect_predicate()});
 }
 
-bool require_symbolic(lw_scope *s, const char *operation, lw_dim a, dim_relation relation,
-                      lw_dim b) {
+bool require_symbolic(lw_scope *s, lw_status status, const char *operation, lw_dim a,
+                      dim_relation relation, lw_dim b) {
     truth known = dim_compare(s, a, relation, b);
     if (known == UNKNOWN)
-        check_sizes(s, operation, a, relation == DIM_EQUAL ? LW_EQUAL : LW_LESS_EQUAL, b);
+        check_sizes(s, status, operation, a, relation == DIM_EQUAL ? LW_EQUAL : LW_LESS_EQUAL, b);
     return known != NO;
 }
 

@@ -7,16 +7,22 @@
 
 extern const primitive check_sizes_primitive;
 
-bool require_symbolic(lw_scope *s, const char *operation, lw_dim a, dim_relation relation,
-                      lw_dim b);
+bool require_symbolic(lw_scope *s, lw_status status, const char *operation, lw_dim a,
+                      dim_relation relation, lw_dim b);
 
 /* Returns false if the relation cannot hold, and leaves the caller to say why. */
 static inline bool require(lw_scope *s, const char *operation, lw_dim a, dim_relation relation,
                            lw_dim b) {
     if (a == b) return true;
     if (dim_is_symbolic(a) || dim_is_symbolic(b))
-        return require_symbolic(s, operation, a, relation, b);
+        return require_symbolic(s, LW_ERROR_VALUE, operation, a, relation, b);
     return relation == DIM_AT_MOST && a < b;
+}
+
+/* The same where a check that fails is an error of indexing. */
+static inline bool require_of_index(lw_scope *s, const char *operation, lw_dim a,
+                                    dim_relation relation, lw_dim b) {
+    return require_symbolic(s, LW_ERROR_INDEX, operation, a, relation, b);
 }
 
 /* Widens `shape`, which has room for any rank, to hold `other` too, by NumPy's rule. Only the

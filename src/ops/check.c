@@ -54,5 +54,5 @@ void lw_check_dims(lw_scope *s, lw_dim a, lw_relation relation, lw_dim b, const 
     phrase heading = {0};
     phrase_append(&heading, message && *message ? "check failed: %.160s; it" : "check failed: it",
                   message);
-    check_sizes(s, heading.chars, a, relation, b);
+    check_sizes(s, LW_ERROR_VALUE, heading.chars, a, relation, b);
 }

@@ -55,7 +55,7 @@ static void add_array(lw_scope *s, parsed_index *index, lw_index_item item, int 
     /* As the standard asks, an empty axis of a mask matches any size. */
     for (int i = 0; is_mask(item) && i < array->rank && scope_ok(s); i++)
         if (array->shape[i] != 0 &&
-            !require(s, "a mask", array->shape[i], DIM_EQUAL, x->shape[axis + i]))
+            !require_of_index(s, "a mask", array->shape[i], DIM_EQUAL, x->shape[axis + i]))
             scope_fail(s, LW_ERROR_INDEX, "a mask of shape %s does not match axis %d, of size %s",
                        array_shape_phrase(array).chars, axis + i,
                        dim_phrase(x->shape[axis + i]).chars);

@@ -151,8 +151,8 @@ lw_array *lw_select(lw_scope *s, lw_array *x, int axis, lw_dim position) {
     if (array_check(s, "select", x)) axis = axis_resolve(s, "select", axis, x->rank);
     if (!scope_ok(s)) return poison;
     lw_dim start = from_front(s, position, x->shape[axis]);
-    if (!require(s, "an index", 0, DIM_AT_MOST, start) ||
-        !require(s, "an index", start, DIM_AT_MOST, dim_add(s, x->shape[axis], -1)))
+    if (!require_of_index(s, "an index", 0, DIM_AT_MOST, start) ||
+        !require_of_index(s, "an index", start, DIM_AT_MOST, dim_add(s, x->shape[axis], -1)))
         scope_fail(s, LW_ERROR_INDEX, "index %s is out of range for axis %d, of size %s",
                    dim_phrase(position).chars, axis, dim_phrase(x->shape[axis]).chars);
     return lw_squeeze(s, slice_axis(s, x, axis, start, 1, 1), 1, &axis);

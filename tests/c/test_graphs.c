@@ -21,14 +21,16 @@ static lw_array *run_on_lengths(lw_scope *s, graph *g, lw_dim a, lw_dim b) {
 
 static void an_open_question_becomes_a_check(lw_scope *s) {
     graph *g = trace_sum_of_two_lengths(s, true);
-    CHECK(strcmp(graph_print(s, g),
-                 "input %0: float32(a,)\n"
-                 "input %1: float32(b,)\n"
-                 "captured %2: bool()\n"
-                 "check_sizes %2 {operation=\"add\", a=a, b=b, relation=2, claim=\"a == b\", "
-                 "names=\"a,b\", symbols=(a, b)}\n"
-                 "%3: float32(a,) = add %0, %1\n"
-                 "return %3") == 0);
+    CHECK(
+        strcmp(
+            graph_print(s, g),
+            "input %0: float32(a,)\n"
+            "input %1: float32(b,)\n"
+            "captured %2: bool()\n"
+            "check_sizes %2 {operation=\"add\", a=a, b=b, relation=2, status=1, claim=\"a == b\", "
+            "names=\"a,b\", symbols=(a, b)}\n"
+            "%3: float32(a,) = add %0, %1\n"
+            "return %3") == 0);
     CHECK(largest_magnitude(s, run_on_lengths(s, g, 4, 4)) == 2);
     run_on_lengths(s, g, 4, 1);
     CHECK_ERROR(s, LW_ERROR_VALUE, "add needs a == b, but that would be 4 == 1");

@@ -93,6 +93,7 @@ row(
     "where",
     lambda n, m, **_: (lw.where((n > 1) & (m != 2), 1, 2), lw.where(lw.arange(3) < n, 1, 2)),
 )
+row("where", lambda n, m, **_: lw.where((n > 1) == (m > 1), 1, 2))
 row("clip", lambda x, n, **_: (lw.clip(x, -n, 1), lw.clip(lw.astype(x * 9, lw.int8), max=100 * n)))
 row("pad", lambda x, n, m, **_: (lw.pad(x, 1), lw.pad(x, ((0, -n % 4), (m, 1)), constant_values=2)))
 for mode in ("edge", "reflect", "symmetric", "wrap"):

@@ -73,6 +73,13 @@ def test_an_input_that_does_not_fit(sizes, lengths, message):
         on_vectors(lambda *xs: xs, *sizes)(*lengths)
 
 
+def test_inputs_are_counted_alike_under_a_transform():
+    f = lw.jit(lw.sum, specs=[vector(lw.Dim("n", max=1))])
+    for call in [f, lw.grad(f), lw.jit(f)]:
+        with pytest.raises(ValueError, match="input 0 must be"):
+            call(np.ones(2))
+
+
 def test_a_size_that_no_input_has():
     with pytest.raises(ValueError, match="size b has no value"):
         on_vectors(lambda x: lw.ones(b), a)(2)
@@ -222,6 +229,14 @@ def test_a_size_from_data():
     assert twice(x, np.int64(3)).item() == 9
 
 
+def test_the_bounds_of_a_size_from_data_may_be_sizes():
+    f = lw.jit(lambda x, k: lw.ones(lw.dim_from(k, min=a // 2, max=a)), specs=[vector(a), COUNT])
+    assert f(np.ones(4), 2).shape == (2,)
+    for count, message in [(1, "minimum; .* 1 >= 2"), (5, "maximum; .* 5 <= 4")]:
+        with pytest.raises(ValueError, match=message):
+            f(np.ones(4), count)
+
+
 def test_items_must_share_a_size():
     xs = np.arange(6.0).reshape(2, 3)
     shared = lw.jit(lw.vmap(head_norm, (0, None)), specs=[lw.Spec((a, b), lw.float64), COUNT])
@@ -316,6 +331,17 @@ def test_chunks_are_a_loop_in_a_graph():
     graphs = [lw.make_graph(chunked)(lw.Spec((n, 3), lw.float64)) for n in (9, 100_001)]
     assert graphs[0].ops == graphs[1].ops
     assert "scan" in graphs[0].ops
+
+
+@needs_peak_memory
+def test_chunks_bound_the_memory_of_a_symbolic_batch():
+    """All items at once would take 210 MB."""
+    program = """
+item = lambda x: lw.sum(lw.outer(x, x) @ x)
+f = lw.jit(lw.vmap(item, chunk_size=16), specs=[lw.Spec((lw.Dim("b"), 256), lw.float64)])
+assert f(np.ones((403, 256))).tolist() == [256 * 256] * 403
+"""
+    assert peak_megabytes(program) < 60
 
 
 def test_chunks_in_a_graph_warn_once_for_the_whole_batch():

@@ -8,8 +8,10 @@ from symbolic_table import REFUSED, ROWS, WITHOUT_SIZES, function
 
 N, M = lw.Dim("n"), lw.Dim("m")
 SPECS = [lw.Spec(shape, lw.float64) for shape in [(N, M), (N,), (N, N)]]
-SIZES = [(0, 0), (0, 2), (1, 1), (1, 5), (2, 0), (2, 1), (5, 2), (5, 5)]
+FEWER_SIZES = [(0, 2), (1, 1), (2, 0), (5, 2), (5, 5)]
+SIZES = [*FEWER_SIZES, (0, 0), (1, 5), (2, 1)]
 EVERY_ROW = {f: name for name, rows in ROWS.items() for f in rows}
+SHARED_SHAPES = {f: name for f, name in EVERY_ROW.items() if name != "dim_from"}
 each_row = pytest.mark.parametrize("row", EVERY_ROW, ids=list(EVERY_ROW.values()))
 
 
@@ -17,19 +19,19 @@ def of_arrays(row):
     return lambda x, v, a: row(x=x, v=v, a=a, n=x.shape[0], m=x.shape[1])
 
 
-def draw(rng, n, m):
-    return [lw.asarray(rng.standard_normal(shape)) for shape in [(n, m), (n,), (n, n)]]
+def draw(rng, n, m, batch):
+    return [lw.asarray(rng.standard_normal(batch + shape)) for shape in [(n, m), (n,), (n, n)]]
 
 
-def assert_alike(traced, eager, rng, sizes):
+def assert_alike(traced, eager, rng, sizes, batch=()):
     """Where eager code has no answer, as for the maximum of nothing, neither has the graph."""
     answers = 0
     for n, m in sizes:
-        arguments = draw(rng, n, m)
+        arguments = draw(rng, n, m, batch)
         try:
             wanted = lw.tree.leaves(eager(*arguments))
-        except (ValueError, IndexError):
-            with pytest.raises((ValueError, IndexError)):
+        except (ValueError, IndexError) as error:
+            with pytest.raises(type(error)):
                 traced(*arguments)
             continue
         answers += 1
@@ -83,9 +85,25 @@ def gradient_of(f):
 def test_gradients(row, rng):
     """Both with the derivative traced, and of the graph as it runs."""
     f = of_arrays(row)
-    sizes = [(0, 2), (1, 1), (2, 0), (5, 2), (5, 5)]
-    assert_alike(lw.jit(gradient_of(f), specs=SPECS), gradient_of(f), rng, sizes)
-    assert_alike(gradient_of(lw.jit(f, specs=SPECS)), gradient_of(f), rng, sizes)
+    assert_alike(lw.jit(gradient_of(f), specs=SPECS), gradient_of(f), rng, FEWER_SIZES)
+    assert_alike(gradient_of(lw.jit(f, specs=SPECS)), gradient_of(f), rng, FEWER_SIZES)
+
+
+@pytest.mark.parametrize("row", SHARED_SHAPES, ids=list(SHARED_SHAPES.values()))
+def test_batches(row, rng):
+    """With a symbolic batch, of the graph as it runs, and as the body of a loop."""
+    f, b = of_arrays(row), lw.Dim("b")
+    specs = [lw.Spec((b, *spec.shape), spec.dtype) for spec in SPECS]
+
+    def looped(*arrays):
+        return lw.scan(lambda _, item: (None, f(*item)), None, arrays)[1]
+
+    for traced in [
+        lw.jit(lw.vmap(f), specs=specs),
+        lw.vmap(lw.jit(f, specs=SPECS)),
+        lw.jit(looped, specs=specs),
+    ]:
+        assert_alike(traced, lw.vmap(f), rng, FEWER_SIZES, batch=(2,))
 
 
 @pytest.mark.parametrize("name", REFUSED)

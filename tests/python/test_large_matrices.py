@@ -19,7 +19,8 @@ every_dtype = pytest.mark.parametrize("dtype", ["float32", "float64", "complex64
 
 
 @pytest.fixture(autouse=True)
-def provider():
+def provider(threads):
+    threads(1)  # the provider's threads spin, which is slow on a busy machine
     if not _core.lapack_provider()["origin"]:
         pytest.skip("there is no LAPACK")
 
@@ -142,9 +143,12 @@ def test_hermitian_input(rng, dtype, f):
 
 
 def systems(rng, dtype):
-    """The hazards, a singular matrix, and ones whose pivots have no safe reciprocal."""
+    """The hazards, a singular matrix, two with pivots at the ends of the range, and overflow."""
     a = random_array(rng, (N, N), dtype) + 3 * np.eye(N, dtype=dtype)[::-1]
-    more = np.stack([a, a, a / np.abs(a).max() * (np.finfo(dtype).max / 2)])
+    huge = np.finfo(dtype).max / 2
+    more = np.stack([a, a, a / np.abs(a).max() * huge, np.eye(N, dtype=dtype) - np.tri(N, k=-1)])
+    more = more.astype(dtype)
+    more[3, :, -1] = huge / 100  # doubles at each step
     more[0, :, 7] = 0
     more[1, :, 0] *= np.finfo(dtype).tiny / 16
     more[2] = np.triu(more[2][::-1])
@@ -154,17 +158,17 @@ def systems(rng, dtype):
 @every_dtype
 def test_linear_systems(rng, dtype):
     a, b = systems(rng, dtype), random_array(rng, (N, 3), dtype)
-    expected = [*HAZARDS, Status.SINGULAR, Status.OK, Status.OK]
+    expected = [*HAZARDS, Status.SINGULAR, Status.OK, Status.OK, Status.NOT_FINITE]
     assert check_agreement(la.inv, a[:6]) == expected[:6]
     assert check_agreement(la.solve, a, b[:, 0] / 2**20) == expected
     b[4, 1] = np.nan
     assert check_agreement(la.solve, a[:6], b) == expected[:6]
     for f in [la.det, la.slogdet]:
-        assert check_agreement(f, a) == [*HAZARDS, Status.OK, Status.OK, Status.OK]
+        assert check_agreement(f, a) == [*HAZARDS, *[Status.OK] * 3, Status.NOT_FINITE]
 
 
 @every_dtype
-@pytest.mark.parametrize("shape", [(N, N), (30, N), (N, 30)])
+@pytest.mark.parametrize("shape", [(N, N), (70, 37), (N, 30), (300, N)])
 def test_lu(rng, dtype, shape):
     """LAPACK measures a complex pivot by |re| + |im|, which agrees with ours on the axes."""
     a = random_array(rng, shape, dtype)

@@ -21,10 +21,11 @@ enum { LONGEST_NAME = 16, LONGEST_SYMBOL = 48 };
 static const struct {
     size_t offset;
     const char *names[2]; /* real and complex, without the letter of the type */
-} members[] = {ROUTINE(gemm, gemm),   ROUTINE(gemv, gemv),   ROUTINE(getrf, getrf),
-               ROUTINE(potrf, potrf), ROUTINE(geqrf, geqrf), ROUTINE(ungqr, orgqr),
-               ROUTINE(gehrd, gehrd), ROUTINE(unghr, orghr), ROUTINE(heevd, syevd),
-               ROUTINE(gesdd, gesdd), ROUTINE(geevx, geevx), ROUTINE(hseqr, hseqr)};
+} members[] = {ROUTINE(gemm, gemm),   ROUTINE(axpy, axpy),   ROUTINE(gemv, gemv),
+               ROUTINE(getrf, getrf), ROUTINE(potrf, potrf), ROUTINE(geqrf, geqrf),
+               ROUTINE(ungqr, orgqr), ROUTINE(gehrd, gehrd), ROUTINE(unghr, orghr),
+               ROUTINE(heevd, syevd), ROUTINE(gesdd, gesdd), ROUTINE(geevx, geevx),
+               ROUTINE(hseqr, hseqr)};
 
 _Static_assert(COUNT_OF(members) * sizeof(void *) == sizeof(lapack_routines), "each is listed");
 

@@ -15,6 +15,7 @@ typedef struct {
     void (*gemm)(letter_in transa, letter_in transb, int_in m, int_in n, int_in k,
                  const void *alpha, const void *a, int_in lda, const void *b, int_in ldb,
                  const void *beta, void *c, int_in ldc, size_t, size_t);
+    void (*axpy)(int_in n, const void *alpha, const void *x, int_in incx, void *y, int_in incy);
     void (*gemv)(letter_in trans, int_in m, int_in n, const void *alpha, const void *a, int_in lda,
                  const void *x, int_in incx, const void *beta, void *y, int_in incy, size_t);
     void (*getrf)(int_in m, int_in n, void *a, int_in lda, int *pivots, int *info);

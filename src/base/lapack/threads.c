@@ -1,6 +1,7 @@
 #include "base/lapack/threads.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/checked.h"
 #include "base/clock.h"
@@ -9,30 +10,45 @@
 
 enum {
     MOST_CALLS = 64, /* at once: OpenBLAS has a fixed number of buffers */
+    NAP = 200 * MICROSECOND,
     WORTH_ITS_THREADS = 300 * MICROSECOND,
     ITS_THREADS_SCALE_WELL = 20 * MILLISECOND
 };
 
+static atomic_int calls, forks; /* under way */
+
 static struct {
     pthread_mutex_t mutex;
-    pthread_cond_t changed;
-    int calls, forks; /* under way */
-    int loops;        /* under way, from any of the user's threads */
-    int own_count;    /* the provider's thread count while we have lowered it, and else 0 */
-} state = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    int loops;     /* under way, from any of the user's threads */
+    int own_count; /* the provider's thread count while we have lowered it, and else 0 */
+} state = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+/* Calls can be as short as a mutex is slow, and waits for them are rare. */
+static void nap(void) { nanosleep(&(struct timespec){.tv_nsec = NAP}, NULL); }
+
+const lapack_routines *lapack_enter(lw_dtype dtype) {
+    const lapack_library *library = lapack_current();
+    int most_calls = library->set_threads ? MOST_CALLS : 1;
+    while (atomic_fetch_add(&calls, 1) >= most_calls || atomic_load(&forks) > 0) {
+        lapack_leave();
+        nap();
+    }
+    return &library->routines[dtype - LW_FLOAT32];
+}
+
+void lapack_leave(void) { atomic_fetch_sub(&calls, 1); }
 
 /* Forks */
 
 static void before_fork(void) {
+    atomic_fetch_add(&forks, 1);
+    while (atomic_load(&calls) > 0) nap();
     pthread_mutex_lock(&state.mutex);
-    state.forks++;
-    while (state.calls > 0) pthread_cond_wait(&state.changed, &state.mutex);
 }
 
 static void after_fork_in_parent(void) {
-    state.forks--;
-    pthread_cond_broadcast(&state.changed);
     pthread_mutex_unlock(&state.mutex);
+    atomic_fetch_sub(&forks, 1);
 }
 
 static void restore_count(void) {
@@ -42,8 +58,9 @@ static void restore_count(void) {
 
 /* The threads whose loops were under way do not exist here. */
 static void after_fork_in_child(void) {
-    pthread_cond_init(&state.changed, NULL);
-    state.forks = state.loops = 0;
+    atomic_store(&calls, 0);
+    atomic_store(&forks, 0);
+    state.loops = 0;
     restore_count();
     pthread_mutex_unlock(&state.mutex);
 }
@@ -51,26 +68,6 @@ static void after_fork_in_child(void) {
 /* The provider is loaded by now, so ours is the first to run before a fork, and the last after. */
 static void register_fork_handlers(void) {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-}
-
-/* Calls */
-
-const lapack_routines *lapack_enter(lw_dtype dtype) {
-    const lapack_library *library = lapack_current();
-    int most_calls = library->set_threads ? MOST_CALLS : 1;
-    pthread_mutex_lock(&state.mutex);
-    while (state.forks > 0 || state.calls >= most_calls)
-        pthread_cond_wait(&state.changed, &state.mutex);
-    state.calls++;
-    pthread_mutex_unlock(&state.mutex);
-    return &library->routines[dtype - LW_FLOAT32];
-}
-
-void lapack_leave(void) {
-    pthread_mutex_lock(&state.mutex);
-    state.calls--;
-    pthread_cond_broadcast(&state.changed);
-    pthread_mutex_unlock(&state.mutex);
 }
 
 /* Loops. Where several overlap, the lowest count holds until the last one ends. */

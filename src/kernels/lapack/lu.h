@@ -2,28 +2,9 @@
 #ifndef LANEWISE_KERNELS_LAPACK_LU_H
 #define LANEWISE_KERNELS_LAPACK_LU_H
 
-#include "kernels/lapack/substitute.h"
+#include "kernels/lapack/factor.h"
 #include "kernels/linalg/det.h"
 #include "kernels/linalg/scaling.h"
-
-typedef struct {
-    matrix lu;
-    int *pivots; /* counted from 1 */
-    int verdict; /* a status, or HANDED_BACK */
-} lu_factors;
-
-static inline size_t lu_factors_size(int m, int n) { return panel_size(m, n) + room_size(n); }
-
-static inline lu_factors load_and_factor(element_argument a, int m, int n, workspace *work) {
-    lu_factors f = {take_panel(work, m, n), NULL, STATUS_NOT_FINITE};
-    f.pivots = take_room(work, n);
-    load_panel(f.lu, a);
-    if (!is_finite_panel(f.lu)) return f;
-    int info;
-    LAPACK(getrf, &m, &n, PANEL(f.lu), f.pivots, &info);
-    f.verdict = is_finite_panel(f.lu) ? judge_diagonal(f.lu) : HANDED_BACK;
-    return f;
-}
 
 /* As the lane texts keep them. A matrix that was not factored has no exchanges. */
 static inline vector take_pivots(lu_factors f, workspace *work) {
@@ -71,7 +52,7 @@ static inline bool large_lu(lane_problem problem, argument_list *io, workspace *
     if (f.verdict == HANDED_BACK) return false;
     lane seal =
         report_verdict(next_argument(io), f.verdict == STATUS_SINGULAR ? STATUS_OK : f.verdict);
-    store_panel(next_element_argument(io), f.lu, seal);
+    store_matrix(next_element_argument(io), f.lu, seal, &work->stop);
     store_values(next_argument(io), take_pivots(f, work), 1, 0);
     return true;
 }
@@ -110,13 +91,21 @@ static inline bool store_cofactors(argument_list *io, lu_factors f, vector pivot
     return true;
 }
 
+/* The same diagonal in a view of one column, which spares finish_det a pass over finite factors. */
+static inline matrix diagonal_alone(matrix a) {
+    return (matrix){a.data, a.rows, 1, a.row_stride + a.column_stride, 0};
+}
+
 static inline bool large_det(lane_problem problem, argument_list *io, workspace *work) {
     lu_factors f = load_and_factor(next_element_argument(io), problem.n, problem.n, work);
     if (f.verdict == HANDED_BACK) return false;
     vector pivots = take_pivots(f, work);
-    bool has_inverse = problem.variant == DET_COFACTORS && f.verdict == STATUS_OK;
-    if (!has_inverse || !store_cofactors(io, f, pivots, *work))
-        finish_det(problem, io, work, f.lu, pivots);
+    if (f.verdict == STATUS_OK && problem.variant == DET_COFACTORS) {
+        if (store_cofactors(io, f, pivots, *work)) return true;
+    } else if (f.verdict == STATUS_OK) {
+        f.lu = diagonal_alone(f.lu);
+    }
+    finish_det(problem, io, work, f.lu, pivots);
     return true;
 }
 

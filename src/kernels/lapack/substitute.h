@@ -14,15 +14,16 @@
  * at the ends of the range. Such a matrix is handed back. */
 enum { HANDED_BACK = -1 };
 
+enum { WORTH_A_CALL = 640 };
+
 /* A status, or HANDED_BACK. */
 static inline int judge_diagonal(matrix a) {
     int verdict = STATUS_OK;
     for (int k = 0; k < a.rows && k < a.columns; k++) {
         lane size = element_size(entry(a, k, k));
-        if (size == 0)
-            verdict = STATUS_SINGULAR;
-        else if (size < REAL_TINY || size > 0.25f / REAL_TINY)
-            return HANDED_BACK;
+        bool is_safe = size == 0 || (size >= REAL_TINY && size <= 0.25f / REAL_TINY);
+        if (!is_safe || !element_is_finite(entry(a, k, k))) return HANDED_BACK;
+        if (size == 0) verdict = STATUS_SINGULAR;
     }
     return verdict;
 }
@@ -44,6 +45,15 @@ static inline void subtract_product(matrix yt, matrix a, matrix xt) {
                PANEL(xt), PANEL(stored), one, PANEL(yt), 1, 1);
 }
 
+/* subtract_multiple. This build's vectors are short, and hold a complex number poorly. */
+static inline void subtract_long_multiple(vector y, element factor, vector x) {
+    element negated = element_scale(factor, -1);
+    if (y.length * sizeof(element) * ELEMENT_PARTS < WORTH_A_CALL)
+        subtract_multiple(y, factor, x);
+    else
+        LAPACK(axpy, &y.length, &negated, x.data, &(int){1}, y.data, &(int){1});
+}
+
 typedef struct {
     matrix a;
     bool is_lower, has_unit_diagonal;
@@ -59,7 +69,7 @@ static inline void substitute_few_rows(triangle t, matrix xt, int begin, int end
         int i = top_row(t, step, step + 1);
         for (int earlier = begin; earlier < step; earlier++) {
             int k = top_row(t, earlier, earlier + 1);
-            subtract_multiple(column(xt, i), entry(t.a, i, k), column(xt, k));
+            subtract_long_multiple(column(xt, i), entry(t.a, i, k), column(xt, k));
         }
         if (!t.has_unit_diagonal)
             multiply(column(xt, i), element_quotient(element_one(), entry(t.a, i, i)));

@@ -1,18 +1,19 @@
 """Batched linear algebra: the time of the fastest peer over ours."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
 import lanewise as lw
 from peers import OURS, PEERS
+from problems import check, make_inputs
 from report import Row, figure, print_table, standing
 from timing import best_times
 
 ELEMENTS = 1_000_000
-CHECKED = 200  # matrices from each end of the batch
+SECONDS = 3.0  # for each row, unless its five rounds take longer
 
 # The function, n, the dtype, then the least ratio that is acceptable and the one aimed for.
 ROWS = [
@@ -30,54 +31,55 @@ ROWS = [
     ("eig", 4, "float64", 4, 8),
     ("eig", 8, "float32", 5, 10),
     ("eig", 16, "float64", 2, 4),
+    ("eig", 8, "complex128", 2.5, 5),
+    ("solve", 8, "float32", 4, 8),
+    ("inv", 8, "float32", 4, 8),
+    ("qr", 8, "float32", 4, 8),
+    ("cholesky", 8, "float32", 1.5, 3),
     ("matmul", 10, "float32", 2, 4),
+    ("expm", 4, "complex128", 3, 6),
+    ("roots", 8, "float64", 3.5, 7),
 ]
 
 
-def _residual(name: str, inputs: list[Any], results: list[Any]) -> Any:
-    """A matrix that is zero if the results are right."""
-    a = inputs[0]
-    if name == "matmul":
-        return a @ inputs[1] - results[0]
-    if name == "svd":
-        u, s, vh = results
-        return u * s[:, None] @ vh - a
-    if name == "eigvals":  # each eigenvalue makes the matrix singular, and together they are all
-        shifted = a[:, None] - results[0][..., None, None] * np.eye(a.shape[-1])
-        trace_error = results[0].sum(axis=1) - np.trace(a, axis1=1, axis2=2)
-        return np.linalg.svdvals(shifted)[..., -1] + abs(trace_error[:, None])
-    values, vectors = results
-    length_error = abs(np.linalg.norm(vectors, axis=1, keepdims=True) - 1)
-    return abs(a @ vectors - vectors * values[:, None]) + length_error
+def _roots_by_companion(library: ModuleType) -> Callable[..., Any]:
+    """The best that NumPy and PyTorch offer for a batch of polynomials."""
+
+    def roots(p: Any) -> Any:
+        n = p.shape[1] - 1
+        companion = library.zeros((len(p), n, n), dtype=p.dtype)
+        companion[:, 0] = -p[:, 1:] / p[:, :1]
+        companion[:, 1:, :-1] = library.eye(n - 1, dtype=p.dtype)
+        return library.linalg.eigvals(companion)
+
+    return roots
 
 
-def _check(name: str, inputs: list[Any], result: Any) -> None:
-    def sample(x: Any) -> Any:
-        return np.asarray(x)[np.r_[:CHECKED, -CHECKED:0]].astype(np.complex128)
-
-    results = result if isinstance(result, tuple) else [result]
-    error = abs(_residual(name, [*map(sample, inputs)], [*map(sample, results)])).max()
-    a = inputs[0]
-    if not error < 20 * a.shape[-1] * np.finfo(a.dtype).eps * abs(a).max():
-        raise SystemExit(f"{name} of {a.shape} {a.dtype} is wrong by {error}")
+def _function(name: str, library: ModuleType) -> Callable[..., Any]:
+    """The library's best way to apply a function to a batch. SciPy's expm stands for NumPy."""
+    match library.__name__, name:
+        case "lanewise", _:
+            return lw.vmap(getattr(lw if name == "roots" else lw.linalg, name))
+        case "numpy", "expm":
+            return import_module("scipy.linalg").expm
+        case "torch", "expm":
+            return library.linalg.matrix_exp
+        case "jax.numpy", "expm":
+            return import_module("jax").vmap(import_module("jax.scipy.linalg").expm)
+        case "jax.numpy", "roots":
+            return import_module("jax").vmap(partial(library.roots, strip_zeros=False))
+        case _, "roots":
+            return _roots_by_companion(library)
+    return getattr(library.linalg, name)
 
 
 def _measure(name: str, n: int, dtype: str, floor: float, target: float) -> Row:
     count = ELEMENTS // n**2
-    rng = np.random.default_rng(n)
-    inputs = [
-        rng.standard_normal((count, n, n), dtype) for _ in range(2 if name == "matmul" else 1)
-    ]
-    if name == "eigh":
-        inputs[0] += inputs[0].mT
-
-    def work(library: ModuleType) -> Callable[..., Any]:
-        f: Callable[..., Any] = getattr(library.linalg, name)
-        return lw.vmap(f) if library is lw else f
-
+    inputs = make_inputs(name, count, n, dtype)
+    work = partial(_function, name)
     calls = {library.name: library.prepare(work, *inputs) for library in [*PEERS, OURS]}
-    _check(name, inputs, calls[OURS.name]())
-    times = best_times(calls)
+    check(name, inputs, calls[OURS.name]())
+    times = best_times(calls, SECONDS)
     ratio = min(times[peer.name] for peer in PEERS) / times[OURS.name]
     each = [figure(seconds / count * 1e9) for seconds in times.values()]
     return [

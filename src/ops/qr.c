@@ -21,7 +21,7 @@ static void qr_shape(lw_scope *s, call *c) {
 /* The skew-Hermitian matrix that leaves of x an upper triangle with a real diagonal. */
 static lw_array *skew_completion(lw_scope *s, lw_array *x) {
     lw_array *twice = lw_add(s, lw_tril(s, x, 0), lw_tril(s, x, -1));
-    return lw_multiply(s, lw_subtract(s, twice, adjoint(s, twice)), lw_float(s, 0.5));
+    return lw_multiply(s, skew_from_lower(s, twice), lw_float(s, 0.5));
 }
 
 /* The tangent of the extra columns Q2 of a complete Q, given that of the first k, Q1.

@@ -46,7 +46,7 @@ static solution solve_side_by_side(lw_scope *s, const triangular_form *form, lw_
         move_axis(s, lw_reshape(s, all.x, b->rank, rows_first->shape), 0, b->rank - 2)};
 }
 
-/* Every path takes the same steps on each column. */
+/* In lane kernels, every path takes the same steps on each column, and so gives the same bits. */
 static solution solve_any(lw_scope *s, const triangular_form *form, lw_array *a, lw_array *b) {
     if (!scope_ok(s) || a->rank < 2 || !is_shared(a, b)) return apply_solver(s, form, a, b);
     if (a->rank == 2 && dim_compare(s, LARGE_SHARED_SIZE, DIM_AT_MOST, a->shape[0]) == YES)

@@ -68,7 +68,9 @@ def assert_solvers_stable(a, share):
     assert_solves(a, b, x, status, share)
     assert_solves(a, identity, *attempt("inv", a), share)
     factors = lw.linalg.lu_factor(a)
-    np.testing.assert_equal(attempt("lu_solve", factors, b), [x, status])
+    assert_solves(a, b, *attempt("lu_solve", factors, b), share)
+    if a.shape[-1] <= 16:
+        np.testing.assert_equal(attempt("lu_solve", factors, b), [x, status])
     assert_solves(adjoint(a), b, *attempt("lu_solve", factors, b, "C"), share)
     assert_solves(np.triu(a), b, *attempt("solve_triangular", a, b), share / 2)
     assert_solves(np.tril(a), b, *attempt("solve_triangular", a, b, lower=True), share / 2)

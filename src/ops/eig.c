@@ -34,15 +34,16 @@ static lw_array *any_in_row(lw_scope *s, lw_array *x) {
  *
  * Dependent vectors cancel in that sum, so the refined columns are corrected by their residual in
  * dA v + A dv = dv w + v dw. Since that is zero but for rounding, at any A, the correction has no
- * derivative, once it has lost its part along v. Beside a tie the sum may be too wild to correct,
- * and is left out. */
+ * derivative, once it has lost its part along v. A sum whose terms exceed 1 / eps has no digit to
+ * correct, and is left out. */
 static lw_array *vector_motion(lw_scope *s, perturbed p, lw_dim n) {
     lw_array *gaps = reciprocal_gaps(s, p.w, tie_width(s, p.w, size_value(s, n, LW_FLOAT64)));
-    lw_array *ties = lw_tril(s, lw_equal(s, gaps, lw_int(s, 0)), -1);
+    lw_array *mixing = lw_multiply(s, gaps, lw_matmul(s, p.left, p.image));
     lw_array *refined = as_row(s, p.refined);
-    lw_array *wild = lw_logical_and(s, refined, lw_any(s, ties, 2, (int[]){-2, -1}, true));
-    gaps = lw_where(s, wild, lw_int(s, 0), gaps);
-    lw_array *dv = lw_matmul(s, p.v, lw_multiply(s, gaps, lw_matmul(s, p.left, p.image)));
+    lw_array *wild =
+        lw_greater(s, largest_modulus(s, p.left), lw_float(s, 1 / spacing_at_one(p.left)));
+    mixing = lw_where(s, lw_logical_and(s, refined, wild), lw_int(s, 0), mixing);
+    lw_array *dv = lw_matmul(s, p.v, mixing);
 
     lw_array *residual = lw_subtract(
         s, lw_add(s, p.image, lw_matmul(s, p.a, dv)),

@@ -60,7 +60,9 @@ static lw_array *subdiagonal_drift(lw_scope *s, lw_array *h, lw_array *dh, lw_ar
     lw_array *lengths = as_row(s, lw_real(s, diagonal_of(s, h, -1, h->rank - 2, h->rank - 1)));
     lw_array *change = as_row(s, lw_imag(s, diagonal_of(s, dh, -1, dh->rank - 2, dh->rank - 1)));
     lw_array *steps = lw_multiply(s, change, reciprocal_beyond(s, lengths, width));
-    return lw_multiply(s, lw_cumulative_sum(s, steps, -1, true), lw_complex(s, 0, -1));
+    lw_array *angles = lw_cumulative_sum(s, steps, -1, true); /* one too many if h is empty */
+    angles = slice_axis(s, angles, h->rank - 1, 0, h->shape[h->rank - 1], 1);
+    return lw_multiply(s, angles, lw_complex(s, 0, -1));
 }
 
 /* With M = Q^H dA Q and dQ = Q W, dH = M + H W - W H. The first vector stays, and W is

@@ -34,7 +34,7 @@ lw_array *column_products(lw_scope *s, lw_array *x, lw_array *y) {
     return lw_sum(s, lw_multiply(s, conjugate(s, x), y), 1, down_columns, false);
 }
 
-static double epsilon_of(const lw_array *x) {
+double spacing_at_one(const lw_array *x) {
     return dtype_real_part(x->dtype) == LW_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
 }
 
@@ -53,7 +53,7 @@ lw_array *largest_modulus(lw_scope *s, lw_array *x) {
 }
 
 static lw_array *rounding_errors_of(lw_scope *s, lw_array *largest, lw_array *n) {
-    lw_array *share = lw_multiply(s, n, lw_float(s, 8 * epsilon_of(largest)));
+    lw_array *share = lw_multiply(s, n, lw_float(s, 8 * spacing_at_one(largest)));
     return lw_multiply(s, largest, lw_astype(s, share, largest->dtype));
 }
 
@@ -86,7 +86,7 @@ static lw_array *first_in_column(lw_scope *s, lw_array *marks) {
 /* A column of NaN has no anchor. It is multiplied by 1, which keeps a zero cotangent zero. */
 lw_array *with_standard_phases(lw_scope *s, lw_array *v) {
     lw_array *moduli = lw_abs(s, lw_stop_gradient(s, v));
-    lw_array *share = lw_float(s, 1 - sqrt(epsilon_of(v)));
+    lw_array *share = lw_float(s, 1 - sqrt(spacing_at_one(v)));
     lw_array *enough = lw_multiply(s, column_maxima(s, moduli), share);
     lw_array *anchors = first_in_column(s, lw_greater_equal(s, moduli, enough));
     lw_array *anchor = lw_sum(s, cleared(s, anchors, 0, v), 1, down_columns, true);
@@ -101,7 +101,7 @@ lw_array *with_standard_phases(lw_scope *s, lw_array *v) {
  * that is exactly real can pass. */
 static lw_array *find_anchors(lw_scope *s, lw_array *v) {
     if (!scope_ok(s)) return poison;
-    lw_array *share = lw_float(s, 1 - sqrt(epsilon_of(v)) - 8 * epsilon_of(v));
+    lw_array *share = lw_float(s, 1 - sqrt(spacing_at_one(v)) - 8 * spacing_at_one(v));
     lw_array *enough = lw_multiply(s, column_maxima(s, lw_abs(s, v)), share);
     lw_array *eligible = lw_logical_and(s, lw_greater(s, lw_real(s, v), enough),
                                         lw_equal(s, lw_imag(s, v), lw_int(s, 0)));

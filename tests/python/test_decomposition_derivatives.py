@@ -396,8 +396,8 @@ def test_ties_of_complex_matrices(rng):
 @every_precision
 @pytest.mark.parametrize("kind", [float, complex])
 @pytest.mark.parametrize("size", [2, 3, 6])
-@pytest.mark.parametrize("defective", [0, 1])
-def test_simple_eigenpairs_beside_a_defective_eigenvalue(rng, size, defective, kind, dtype):
+@pytest.mark.parametrize(("defective", "split"), [(0, 0), (1, 0), (1, 1e-9)])
+def test_simple_eigenpairs_beside_a_defective_one(rng, size, defective, split, kind, dtype):
     """In triangular form, at any place on the diagonal, and in a random basis."""
 
     def simple(a):
@@ -406,7 +406,9 @@ def test_simple_eigenpairs_beside_a_defective_eigenvalue(rng, size, defective, k
 
     n = size + 2
     (noise,) = random_like(rng, [np.zeros((2, 8, n, n), kind)])
-    diagonals = rng.permuted(np.tile([-3, 4] + [defective] * size, (8, 1)), axis=1)
+    diagonals = rng.permuted(
+        np.tile([-3, 4, *(defective + split * np.arange(size))], (8, 1)), axis=1
+    )
     t = np.triu(noise[0], 1) + diagonals[:, None, :] * np.eye(n)
     q = np.linalg.qr(noise[1]).Q
     assert_derivatives(rng, simple, np.concatenate([t, t.mT, q @ t @ q.conj().mT]), dtype)

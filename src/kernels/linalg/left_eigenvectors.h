@@ -1,7 +1,7 @@
 /* Left eigenvectors, scaled so that each has the product 1 with its right one. They are the rows of
  * V^-1, but those are only accurate to eps |V^-1|, and one defective eigenvalue spoils them all.
- * A step of inverse iteration is accurate to eps |row| max |w| / gap, where the gap is the distance
- * to the next eigenvalue. Each row comes from whichever promises more. */
+ * A step of inverse iteration is accurate to eps |row|^2 max |w| / gap, where the gap is the
+ * distance to the next eigenvalue. Each row comes from whichever promises more. */
 #ifndef LANEWISE_KERNELS_LINALG_LEFT_EIGENVECTORS_H
 #define LANEWISE_KERNELS_LINALG_LEFT_EIGENVECTORS_H
 
@@ -82,7 +82,7 @@ static inline void refine_left_eigenvectors(eigenbasis b, resolvent r, stop_sign
             product = element_fma(get(r.x, i), read_element(b.v, i * n + j), product);
         multiply(r.x, element_quotient(element_one(), product));
         for (int i = 0; i < n; i++) {
-            lane_mask small = lane_less(element_size(get(r.x, i)), bound);
+            lane_mask small = lane_less(element_square(get(r.x, i)), bound);
             better = mask_and(better, mask_and(element_is_finite(get(r.x, i)), small));
         }
         for (int i = 0; i < n; i++) {

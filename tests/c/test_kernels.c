@@ -6,11 +6,13 @@
 
 #include "check.h"
 #include "devices/cpu/isa.h"
+#include "ops/perturbation.h"
 #include "ops/solve.h"
 
-static void on_every_isa(lw_scope *s, void (*run)(lw_scope *s, lw_dtype dtype)) {
+/* For each dtype from float32 to `last`. */
+static void on_every_isa(lw_scope *s, lw_dtype last, void (*run)(lw_scope *s, lw_dtype dtype)) {
     for (int i = 0; isa_available(i); i++)
-        for (lw_dtype dtype = LW_FLOAT32; dtype <= LW_FLOAT64; dtype++) {
+        for (lw_dtype dtype = LW_FLOAT32; dtype <= last; dtype++) {
             size_t mark = lw_scope_mark(s);
             isa_select(s, isa_available(i)->name);
             run(s, dtype);
@@ -30,14 +32,14 @@ static lw_array *times(lw_scope *s, lw_array *a, lw_array *b) {
 }
 
 static bool close_to(lw_scope *s, lw_array *a, lw_array *b, lw_dtype dtype, int64_t n) {
-    double epsilon = dtype == LW_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+    double epsilon = dtype_real_part(dtype) == LW_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
     return largest_magnitude(s, lw_subtract(s, a, b)) < 20 * (double)n * epsilon;
 }
 
 static bool has_orthonormal_columns(lw_scope *s, lw_array *q) {
     lw_dim k = q->shape[2];
-    return close_to(s, times(s, lw_matrix_transpose(s, q), q), lw_eye(s, q->dtype, k, k, 0),
-                    q->dtype, q->shape[1]);
+    return close_to(s, times(s, adjoint(s, q), q), lw_eye(s, q->dtype, k, k, 0), q->dtype,
+                    q->shape[1]);
 }
 
 static bool are_eigenpairs(lw_scope *s, lw_array *a, lw_eig_result e) {
@@ -48,12 +50,29 @@ static bool are_eigenpairs(lw_scope *s, lw_array *a, lw_eig_result e) {
                     a->shape[1]);
 }
 
+static lw_array *complex_array(lw_scope *s, lw_array *real, lw_array *imag) {
+    return lw_add(s, real, lw_multiply(s, imag, lw_complex(s, 0, 1)));
+}
+
 /* Half of the batch is sparse, with entries of -1, 0 and 1, so that it has ties and zero columns.
  */
-static lw_array *matrices(lw_scope *s, lw_dtype dtype, lw_dim m, lw_dim n) {
+static lw_array *real_matrices(lw_scope *s, lw_dtype dtype, lw_dim m, lw_dim n) {
     lw_array *dense = random_array(s, dtype, 3, (lw_dim[]){m * n > 200 ? 3 : 19, m, n});
     lw_array *sparse = lw_trunc(s, lw_multiply(s, dense, lw_float(s, 1.3)));
     return lw_concat(s, 2, (lw_array *[]){dense, sparse}, 0);
+}
+
+static lw_array *matrices(lw_scope *s, lw_dtype dtype, lw_dim m, lw_dim n) {
+    lw_dtype real = dtype_real_part(dtype);
+    lw_array *a = real_matrices(s, real, m, n);
+    return dtype == real ? a : complex_array(s, a, real_matrices(s, real, m, n));
+}
+
+/* Whether a is similar to a form that has nothing below that diagonal. */
+static bool is_reduced(lw_scope *s, lw_array *a, lw_similarity to, int diagonal) {
+    return has_orthonormal_columns(s, to.basis) &&
+           largest_magnitude(s, lw_tril(s, to.form, diagonal - 1)) == 0 &&
+           close_to(s, times(s, a, to.basis), times(s, to.basis, to.form), a->dtype, a->shape[1]);
 }
 
 static const lw_dim sizes[] = {1, 2, 3, 4, 7, 16, 25};
@@ -67,7 +86,10 @@ static void check_eigenproblems(lw_scope *s, lw_dtype dtype) {
         CHECK(identical(s, lw_eig(s, lw_select(s, a, 0, -1), NULL).eigenvectors,
                         lw_select(s, general.eigenvectors, 0, -1)));
 
-        a = lw_add(s, a, lw_matrix_transpose(s, a));
+        CHECK(is_reduced(s, a, lw_hessenberg(s, a, true, NULL), -1));
+        CHECK(is_reduced(s, a, lw_schur(s, a, false, NULL), dtype <= LW_FLOAT64 ? -1 : 0));
+
+        a = lw_add(s, a, adjoint(s, a));
         lw_eig_result symmetric = lw_eigh(s, a, NULL);
         CHECK(are_eigenpairs(s, a, symmetric) &&
               has_orthonormal_columns(s, symmetric.eigenvectors));
@@ -113,10 +135,6 @@ static bool solves(lw_scope *s, lw_array *a, lw_array *b, lw_array *x) {
     lw_array *size = lw_max(s, lw_abs(s, x), 2, (int[]){-2, -1}, true);
     lw_array *residual = lw_divide(s, lw_subtract(s, times(s, a, x), b), size);
     return close_to(s, residual, lw_int(s, 0), dtype_real_part(a->dtype), a->shape[1]);
-}
-
-static lw_array *complex_array(lw_scope *s, lw_array *real, lw_array *imag) {
-    return lw_add(s, real, lw_multiply(s, imag, lw_complex(s, 0, 1)));
 }
 
 static void check_systems(lw_scope *s, lw_dtype dtype) {
@@ -176,12 +194,12 @@ static void check_failures(lw_scope *s, lw_dtype dtype) {
     CHECK(isnan(largest_magnitude(s, lw_select(s, values, 0, 1))));
 }
 
-static void eigenproblems(lw_scope *s) { on_every_isa(s, check_eigenproblems); }
-static void singular_values(lw_scope *s) { on_every_isa(s, check_svd); }
-static void products(lw_scope *s) { on_every_isa(s, check_products); }
-static void systems(lw_scope *s) { on_every_isa(s, check_systems); }
-static void failed_systems(lw_scope *s) { on_every_isa(s, check_failed_systems); }
-static void failures(lw_scope *s) { on_every_isa(s, check_failures); }
+static void eigenproblems(lw_scope *s) { on_every_isa(s, LW_COMPLEX128, check_eigenproblems); }
+static void singular_values(lw_scope *s) { on_every_isa(s, LW_COMPLEX128, check_svd); }
+static void products(lw_scope *s) { on_every_isa(s, LW_FLOAT64, check_products); }
+static void systems(lw_scope *s) { on_every_isa(s, LW_FLOAT64, check_systems); }
+static void failed_systems(lw_scope *s) { on_every_isa(s, LW_FLOAT64, check_failed_systems); }
+static void failures(lw_scope *s) { on_every_isa(s, LW_FLOAT64, check_failures); }
 
 /* UndefinedBehaviorSanitizer is the judge of most of this. */
 static void integer_operations_are_defined_at_the_edges(lw_scope *s) {

@@ -1,9 +1,16 @@
 /* A lane kernel that is told to stop must not go on to make passes over its matrices, which takes
  * seconds where one of them is large. */
+#include <stdio.h>
+
 #include "check.h"
 #include "devices/cpu/isa.h"
+#include "lane_problems.h"
 
-enum { LONG_SIDE = 70, ARGUMENT_SIZE = LONG_SIDE * LONG_SIDE, SCRATCH_SIZE = 4 * ARGUMENT_SIZE };
+enum {
+    LONG_SIDE = 70,
+    ARGUMENT_SIZE = (LONG_SIDE + 1) * LONG_SIDE,
+    SCRATCH_SIZE = 16 * ARGUMENT_SIZE
+};
 
 typedef struct {
     double arguments[LANE_MAX_ARGUMENTS][ARGUMENT_SIZE], scratch[SCRATCH_SIZE];
@@ -26,9 +33,14 @@ static int count_changes(const double *before, const double *after, int count) {
     return changes;
 }
 
+typedef struct {
+    lw_dtype dtype;
+    lane_kernel_id id;
+    lane_problem problem;
+} subject;
+
 /* Returns how often the kernel asked, and checks what it wrote once the answer was yes. */
-static int run_until(int last_poll, lane_kernel_id id, lane_problem problem,
-                     const kernel_memory *start) {
+static int run_until(int last_poll, subject of, const kernel_memory *start) {
     static experiment e;
     e.now = *start;
     e.polls = 0;
@@ -36,49 +48,67 @@ static int run_until(int last_poll, lane_kernel_id id, lane_problem problem,
     lane_group group = {
         .pitch = 1, .scratch = e.now.scratch, .should_stop = stop_at_last_poll, .context = &e};
     for (int i = 0; i < LANE_MAX_ARGUMENTS; i++) group.arguments[i] = e.now.arguments[i];
-    const lane_kernel *kernel = scalar_isa.lanes[LW_FLOAT64]->kernels[id];
-    if (!CHECK(kernel->scratch_size(&problem) <= SCRATCH_SIZE)) return 0;
-    kernel->run(&problem, &group);
+    const lane_kernel *kernel = scalar_isa.lanes[of.dtype]->kernels[of.id];
+    size_t scratch_size = kernel->scratch_size(&of.problem);
+    if (!CHECK(scratch_size <= SCRATCH_SIZE)) return 0;
+    kernel->run(&of.problem, &group);
     if (e.polls < last_poll) return e.polls;
 
-    int changes = count_changes(e.at_signal.scratch, e.now.scratch, SCRATCH_SIZE);
+    int changes = count_changes(e.at_signal.scratch, e.now.scratch, (int)scratch_size);
     for (int i = 0; i < LANE_MAX_ARGUMENTS; i++)
         changes += count_changes(e.at_signal.arguments[i], e.now.arguments[i], ARGUMENT_SIZE);
-    CHECK(changes <= 10 * LONG_SIDE);
+    int parts = of.dtype == LW_COMPLEX128 ? 2 : 1;
+    if (!CHECK(changes <= 10 * LONG_SIDE * parts))
+        printf("    kernel %d, variant %d, in %s: %d numbers after poll %d\n", of.id,
+               of.problem.variant, lw_dtype_name(of.dtype), changes, last_poll);
     return e.polls;
 }
 
-static void check_stops(lane_kernel_id id, int m, int n, bool with_vectors) {
+/* Heavy diagonals make the matrices definite, and let iterations end soon. */
+static void check_stops(subject of) {
     static kernel_memory start;
     for (int i = 0; i < LANE_MAX_ARGUMENTS; i++)
         for (int j = 0; j < ARGUMENT_SIZE; j++)
             start.arguments[i][j] = (double)random_between(-1000, 1000);
+    for (int j = 0; j < LONG_SIDE; j++) start.arguments[0][j * (LONG_SIDE + 1)] += 1e5 * (j + 1);
     for (int j = 0; j < SCRATCH_SIZE; j++) start.scratch[j] = (double)random_between(1, 1000);
 
-    lane_problem problem = {.m = m,
-                            .n = n,
-                            .depth = n,
-                            .with_vectors = with_vectors,
-                            .full_matrices = true,
-                            .balance = true};
-    int polls = run_until(INT32_MAX, id, problem, &start);
-    CHECK(polls > 0);
+    int polls = run_until(INT32_MAX, of, &start);
+    if (!CHECK(polls > 0)) printf("    kernel %d never asks\n", of.id);
     /* The short stages are at both ends, and those between ask many times each. */
-    for (int poll = 1; poll <= polls; poll += poll < 16 || poll > polls - 32 ? 1 : 13)
-        run_until(poll, id, problem, &start);
+    for (int poll = 1; poll <= polls; poll += poll < 16 || poll > polls - 32 ? 1 : 13 + polls / 16)
+        run_until(poll, of, &start);
 }
 
 static void every_kernel_stops_at_once(lw_scope *s) {
     (void)s;
     for (lane_kernel_id id = 0; id < LANE_KERNEL_COUNT; id++)
-        for (int with_vectors = 0; with_vectors < 2; with_vectors++)
-            check_stops(id, LONG_SIDE, LONG_SIDE, with_vectors);
+        for (int variant = 0; variant < variant_count(id); variant++) {
+            lane_problem problem = square_problem(id, variant, LONG_SIDE);
+            check_stops((subject){LW_FLOAT64, id, problem});
+            check_stops((subject){LW_COMPLEX128, id, problem});
+        }
+}
+
+static void so_do_those_that_give_values_alone(lw_scope *s) {
+    (void)s;
+    static const lane_kernel_id ids[] = {LANE_EIG, LANE_EIGH, LANE_HESSENBERG, LANE_QR, LANE_SVD};
+    for (int i = 0; i < COUNT_OF(ids); i++) {
+        lane_problem problem = square_problem(ids[i], 0, LONG_SIDE);
+        problem.with_vectors = false;
+        check_stops((subject){LW_FLOAT64, ids[i], problem});
+    }
 }
 
 static void a_full_basis_is_left_unfinished(lw_scope *s) {
     (void)s;
-    check_stops(LANE_SVD, LONG_SIDE, 3, true);
-    check_stops(LANE_SVD, 3, LONG_SIDE, true);
+    lane_problem tall = square_problem(LANE_SVD, 0, LONG_SIDE), wide = tall;
+    tall.n = wide.m = 3;
+    check_stops((subject){LW_FLOAT64, LANE_SVD, tall});
+    check_stops((subject){LW_FLOAT64, LANE_SVD, wide});
 }
 
-const test tests[] = {TEST(every_kernel_stops_at_once), TEST(a_full_basis_is_left_unfinished), {0}};
+const test tests[] = {TEST(every_kernel_stops_at_once),
+                      TEST(so_do_those_that_give_values_alone),
+                      TEST(a_full_basis_is_left_unfinished),
+                      {0}};

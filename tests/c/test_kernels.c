@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/lapack/provider.h"
 #include "check.h"
 #include "devices/cpu/isa.h"
 #include "ops/perturbation.h"
@@ -11,6 +12,7 @@
 
 /* For each dtype from float32 to `last`. */
 static void on_every_isa(lw_scope *s, lw_dtype last, void (*run)(lw_scope *s, lw_dtype dtype)) {
+    lapack_set_policy(LAPACK_NEVER);
     for (int i = 0; isa_available(i); i++)
         for (lw_dtype dtype = LW_FLOAT32; dtype <= last; dtype++) {
             size_t mark = lw_scope_mark(s);

@@ -1,7 +1,6 @@
 """The decompositions are backward stable, keep their conventions, and report their failures."""
 
 import functools
-import itertools
 
 import numpy as np
 import pytest
@@ -10,14 +9,22 @@ import scipy.linalg
 import backward_errors
 import lanewise as lw
 from families import coupled_oscillators, mixed_batch
+from lanewise import _core
 
 Status = lw.linalg.Status
-pytestmark = pytest.mark.usefixtures("isa")
 
 SIZES = (1, 2, 3, 4, 5, 8, 13, 16, 32)
 RECTANGLES = ((1, 4), (5, 1), (2, 3), (3, 2), (4, 9), (16, 7), (40, 3))
 DECOMPOSITIONS = ("eigh", "eigvalsh", "svd", "svdvals", "eig", "eigvals")
 SIMILARITIES = ("hessenberg", "schur")
+
+
+@pytest.fixture(autouse=True)
+def lane_kernels(isa):
+    """Those of each instruction set, at any size."""
+    _core.set_lapack_policy("never")
+    yield
+    _core.set_lapack_policy("where faster")
 
 
 @pytest.fixture(params=[np.float32, np.float64, np.complex64, np.complex128])
@@ -217,20 +224,33 @@ def test_lapack_hard_matrices(data_dir, dtype):
             assert_all_stable(archive[name].astype(dtype))
 
 
-@pytest.mark.parametrize(
-    ("name", "dtype"),
-    [
-        *itertools.product(["bfwa62", "west0067", "olm500"], ["float32", "float64"]),
-        ("bfwa62", "complex64"),
-        ("west0067", "complex128"),
-    ],
-)
-def test_matrices_from_applications(data_dir, name, dtype):
-    (rows, columns, _), *entries = np.loadtxt(data_dir / f"{name}.mtx", comments="%")
+def read_matrix_market(path, dtype):
+    (rows, columns, _), *entries = np.loadtxt(path, comments="%")
     a = np.zeros((int(rows), int(columns)), dtype)
     for i, j, value in entries:
         a[int(i) - 1, int(j) - 1] = value
-    assert_all_stable(a)
+    return a
+
+
+@pytest.mark.parametrize("name", ["bfwa62", "west0067"])
+def test_matrices_from_applications(data_dir, name, dtype):
+    assert_all_stable(read_matrix_market(data_dir / f"{name}.mtx", dtype))
+
+
+class TestALargeMatrix:
+    @pytest.fixture
+    def lane_kernels(self):
+        """One instruction set will do, since a single matrix uses width 1 or LAPACK."""
+        yield
+        _core.set_lapack_policy("where faster")
+
+    @pytest.mark.parametrize(
+        ("dtype", "policy"),
+        [("float32", "never"), ("float32", "where faster"), ("float64", "where faster")],
+    )
+    def test_from_an_application(self, data_dir, dtype, policy):
+        _core.set_lapack_policy(policy)
+        assert_all_stable(read_matrix_market(data_dir / "olm500.mtx", dtype))
 
 
 def test_diffusion_tensors(data_dir, dtype):
@@ -249,8 +269,9 @@ def spectral_distance(got, expected):
     return np.maximum(gaps.min(axis=1).max(axis=1), gaps.min(axis=2).max(axis=1))
 
 
-@pytest.mark.parametrize("n", [2, 3, 8, 16])
-def test_balancing_undoes_a_diagonal_similarity(n, dtype):
+@functools.cache
+def similar_matrices(n, dtype):
+    """Two batches, their eigenvalues, and the errors that rounding leaves in those."""
     rng = np.random.default_rng(n)
     real, imag = rng.standard_normal((2, 200, n, n))
     a = (real + 1j * imag if is_complex(dtype) else real).astype(dtype)
@@ -261,6 +282,12 @@ def test_balancing_undoes_a_diagonal_similarity(n, dtype):
 
     exact, vectors = np.linalg.eig(a.astype(np.promote_types(dtype, np.float64)))
     rounding = n * np.finfo(dtype).eps * np.linalg.norm(a, 2, axis=(1, 2)) * np.linalg.cond(vectors)
+    return a, scaled, exact, rounding
+
+
+@pytest.mark.parametrize("n", [2, 3, 8, 16])
+def test_balancing_undoes_a_diagonal_similarity(n, dtype):
+    a, scaled, exact, rounding = similar_matrices(n, dtype)
     for matrices in (a, scaled):
         assert (spectral_distance(decompose("eigvals", matrices), exact) < 10 * rounding).all()
 
@@ -321,11 +348,15 @@ def test_cyclic_shift_does_not_stall(dtype):
     assert_exact(decompose("eig", a)[0], [-1, -1j, 1j, 1])
 
 
+@functools.cache
+def many_oscillators():
+    rng = np.random.default_rng(0)
+    return np.array([coupled_oscillators(rng, 4, False) for _ in range(2000)])
+
+
 @pytest.mark.parametrize("balance", [False, True])
 def test_coupled_oscillators_do_not_stall(balance, dtype):
-    rng = np.random.default_rng(0)
-    a = np.array([coupled_oscillators(rng, 4, False) for _ in range(2000)], dtype)
-    decompose("eigvals", a, balance=balance, max_sweeps=60)
+    decompose("eigvals", many_oscillators().astype(dtype), balance=balance, max_sweeps=60)
 
 
 def test_rank_one_matrix():

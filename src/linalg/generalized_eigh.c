@@ -1,6 +1,6 @@
 /* The generalised Hermitian eigenproblem A v = w B v. With B = L L^H, it is the ordinary one for
  * L^-1 A L^-H, whose vectors are L^H v. */
-#include "lanewise/linear_systems.h"
+#include "linalg/system.h"
 #include "ops/decomposition.h"
 #include "ops/perturbation.h"
 #include "ops/solve.h"
@@ -8,20 +8,14 @@
 
 /* Checks a and b, and brings them to the dtype that they are decomposed in. */
 static bool begin_pencil(lw_scope *s, const char *name, lw_array **a, lw_array **b) {
-    if (!array_check(s, name, *a) || !array_check(s, name, *b)) return false;
-    lw_array *both[] = {*a, *b};
-    bool fits = (*a)->rank >= 2 && (*b)->rank >= 2;
-    for (int i = 1; fits && i < 4; i++)
-        fits = require(s, name, (*a)->shape[(*a)->rank - 1], DIM_EQUAL,
-                       both[i / 2]->shape[both[i / 2]->rank - 1 - i % 2]);
-    if (!fits)
-        scope_fail(
-            s, LW_ERROR_VALUE,
-            "%s: a and b must be square matrices of one size, but their shapes are %s and %s", name,
-            array_shape_phrase(*a).chars, array_shape_phrase(*b).chars);
-    lw_dtype dtype = dtype_computed(dtype_inexact(common_dtype(2, both)));
-    *a = promote(s, name, *a, dtype);
-    *b = promote(s, name, *b, dtype);
+    if (!square_check(s, name, *a) || !square_check(s, name, *b)) return false;
+    if (!require(s, name, (*a)->shape[(*a)->rank - 1], DIM_EQUAL, (*b)->shape[(*b)->rank - 1]))
+        scope_fail(s, LW_ERROR_VALUE,
+                   "%s: a and b must be of one size, but their shapes are %s and %s", name,
+                   array_shape_phrase(*a).chars, array_shape_phrase(*b).chars);
+    linear_system both = system_of(s, name, *a, *b);
+    *a = both.a;
+    *b = both.b;
     return scope_ok(s);
 }
 
@@ -45,8 +39,9 @@ static lw_eig_result solve_pencil(lw_scope *s, const char *name, lw_array *a, lw
     lw_array *status = poison, *step_status = poison;
     lw_linalg_options own = divert_status(s, name, options, &step_status);
     if (begin_pencil(s, name, &a, &b)) {
-        lw_array *l = lw_cholesky(s, b, false, &own),
-                 *hermitian = hermitian_read(s, a, own.triangle);
+        lw_linalg_options reading = {sizeof reading, &step_status, .triangle = own.triangle};
+        lw_array *l = lw_cholesky(s, b, false, &reading);
+        lw_array *hermitian = hermitian_read(s, a, own.triangle);
         status = step_status;
         if (own.triangle == LW_HERMITIAN_PART) {
             lw_array *code = lw_astype(s, lw_int(s, LW_LINALG_NOT_HERMITIAN), LW_INT32);

@@ -92,7 +92,15 @@ def test_empty_input(shape):
         assert [x.shape for x in f(np.zeros(shape), np.zeros(shape))] == [shape[:2], shape]
 
 
-@pytest.mark.parametrize("shapes", [((2, 2), (3, 3)), ((2, 3), (3, 3)), ((2, 2), (2,)), ((), ())])
-def test_shapes_that_do_not_fit(shapes):
-    with pytest.raises(ValueError, match="eigvalsh: a and b must be square matrices of one size"):
-        eigvalsh(*map(np.ones, shapes))
+@pytest.mark.parametrize(
+    ("a", "b", "complaint"),
+    [
+        ((2, 2), (3, 3), "a and b must be of one size"),
+        ((3, 3), (2, 3), "the last two axes must be square"),
+        ((2, 2), (2,), "needs at least 2 axes"),
+        ((2, 3, 3), (4, 3, 3), "the leading axes .* do not broadcast"),
+    ],
+)
+def test_shapes_that_do_not_fit(a, b, complaint):
+    with pytest.raises(ValueError, match=f"eigvalsh: {complaint}"):
+        eigvalsh(np.ones(a), np.ones(b))

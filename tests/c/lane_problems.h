@@ -1,5 +1,5 @@
-/* Problems for every lane kernel, for tests that need not know what it computes. Random numbers are
- * valid input to all of them. */
+/* Problems for every lane kernel, for tests that need not know what it computes. Each of them ends,
+ * whatever numbers it is given. */
 #ifndef LANEWISE_TESTS_LANE_PROBLEMS_H
 #define LANEWISE_TESTS_LANE_PROBLEMS_H
 

@@ -64,13 +64,15 @@ static int run_until(int last_poll, subject of, const kernel_memory *start) {
     return e.polls;
 }
 
-/* Heavy diagonals make the matrices definite, and let iterations end soon. */
+/* The first operand is made definite and of moderate size, so that no kernel ends early or late. */
 static void check_stops(subject of) {
     static kernel_memory start;
     for (int i = 0; i < LANE_MAX_ARGUMENTS; i++)
         for (int j = 0; j < ARGUMENT_SIZE; j++)
-            start.arguments[i][j] = (double)random_between(-1000, 1000);
-    for (int j = 0; j < LONG_SIDE; j++) start.arguments[0][j * (LONG_SIDE + 1)] += 1e5 * (j + 1);
+            start.arguments[i][j] = (double)random_between(-1000, 1000) / (i < 2 ? 1e5 : 1);
+    for (int j = 0; j < LONG_SIDE; j++) start.arguments[0][j * (LONG_SIDE + 1)] += 1 + j / 32.0;
+    for (int j = 0; of.id == LANE_LOGM && j < ARGUMENT_SIZE; j++) /* it must be triangular too */
+        if (j / LONG_SIDE > j % LONG_SIDE) start.arguments[0][j] = start.arguments[1][j] = 0;
     for (int j = 0; j < SCRATCH_SIZE; j++) start.scratch[j] = (double)random_between(1, 1000);
 
     int polls = run_until(INT32_MAX, of, &start);

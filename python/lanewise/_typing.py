@@ -14,7 +14,9 @@ class SupportsArray(Protocol):
     def __array__(self) -> Any: ...
 
 
-ArrayLike: TypeAlias = SupportsDLPack | SupportsArray | complex | Sequence[Any] | memoryview
+ArrayLike: TypeAlias = (
+    SupportsDLPack | SupportsArray | SupportsIndex | complex | Sequence[Any] | memoryview
+)
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Axes: TypeAlias = int | Sequence[int]
 Tree: TypeAlias = Any

@@ -22,8 +22,14 @@ static void fail_at(lw_scope *s, const call *c, int64_t position) {
     scope_fail(s, LW_ERROR_VALUE, "check failed%s%s%s", place.chars, *message ? ": " : "", message);
 }
 
+static bool is_plainly_true(const lw_array *condition) {
+    return !condition->value && condition->rank == 0 && *condition->data;
+}
+
+static bool has_passed(const call *c) { return is_plainly_true(c->operands[1]); }
+
 static void check_perform(lw_scope *s, const call *c) {
-    if (*lw_all(s, c->operands[1], LW_ALL_AXES, NULL, false)->data) return;
+    if (has_passed(c) || *lw_all(s, c->operands[1], LW_ALL_AXES, NULL, false)->data) return;
     lw_array *failed = lw_logical_and(s, c->operands[0], lw_logical_not(s, c->operands[1]));
     if (!*lw_any(s, failed, LW_ALL_AXES, NULL, false)->data) return;
     fail_at(s, c, *(const int64_t *)lw_argmax(s, failed, LW_ALL_AXES, NULL, false)->data);
@@ -36,13 +42,14 @@ const primitive check_primitive = {
     .attributes = SCHEMA(check_attributes, FIELD(check_attributes, message, FIELD_TEXT)),
     .shape = check_shape,
     .perform = check_perform,
+    .can_inline = has_passed,
 };
 
 void lw_check(lw_scope *s, lw_array *condition, const char *message) {
     if (!array_check(s, "check", condition) ||
         !dtype_check(s, "check", condition->dtype, KIND_BOOL))
         return;
-    if (!condition->value && condition->rank == 0 && *condition->data) return;
+    if (is_plainly_true(condition)) return;
     apply(s, &check_primitive, &(check_attributes){message ? message : ""},
           (lw_array *[]){effect_predicate(), condition});
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "lanewise/searching.h"
+#include "lanewise/symbolic.h"
 #include "ops/complex.h"
 #include "ops/literal.h"
 #include "ops/random.h"
@@ -44,9 +45,15 @@ static truth holds(lw_scope *s, lw_array *condition) {
 }
 
 static void refuse_unless(lw_scope *s, const draw *d, lw_array *condition, const char *need) {
-    if (holds(s, condition) == NO)
-        scope_fail(s, LW_ERROR_VALUE, "%s: a draw of %s needs %s", d->operation,
-                   lw_dtype_name(d->dtype), need);
+    truth known = holds(s, condition);
+    if (known == YES) return;
+    phrase message = {0};
+    phrase_append(&message, "%s: a draw of %s needs %s", d->operation, lw_dtype_name(d->dtype),
+                  need);
+    if (known == NO)
+        scope_fail(s, LW_ERROR_VALUE, "%s", message.chars);
+    else
+        lw_check(s, condition, message.chars);
 }
 
 static lw_array *words(lw_scope *s, const draw *d, random_stream stream) {

@@ -169,6 +169,23 @@ each(RECTANGULAR, lambda f, x, **_: f(x), "linalg.")
 each("eigh eigvalsh cholesky", lambda f, x, **_: f(positive(stack_of(x))), "linalg.")
 each("eigh eigvalsh cholesky", lambda f, a, **_: f(positive(a)), "linalg.")
 each("solve solve_triangular lstsq", lambda f, x, v, a, **_: (f(a, x), f(a, v)), "linalg.")
+each("expm logm sqrtm polar", lambda f, x, **_: f(positive(stack_of(x))), "linalg.")
+each("expm logm sqrtm polar", lambda f, a, **_: f(positive(a / 3)), "linalg.")
+row(
+    "linalg.hermitian_function", lambda x, **_: la.hermitian_function(positive(stack_of(x)), lw.log)
+)
+row("linalg.hermitian_function", lambda a, **_: la.hermitian_function(positive(a), lw.log))
+row("roots", lambda x, **_: lw.roots(stack_of(x).reshape(*x.shape, 4)))
+row("roots", lambda x, **_: lw.roots(lw.pad(x, ((0, 0), (1, 0)), constant_values=1)))
+row(
+    "linalg.eigs",
+    lambda v, **_: la.eigs(
+        lambda y: y * lw.arange(y.shape[0]),
+        lw.pad(lw.stop_gradient(v), (0, 6), constant_values=1),
+        1,
+        basis_size=5,
+    ),
+)
 row("linalg.cho_solve", lambda x, a, **_: la.cho_solve((la.cholesky(positive(a)), True), x))
 row("linalg.lu_solve", lambda x, a, **_: la.lu_solve(la.lu_factor(a), x))
 row("linalg.matrix_power", lambda a, **_: (la.matrix_power(a, 0), la.matrix_power(a, -3)))

@@ -192,6 +192,17 @@ def test_a_check_of_values():
         lw.check(values)
 
 
+def test_a_draw_checks_traced_bounds():
+    def draw(x, high):
+        return lw.random.randint(lw.random.key(0), x.shape, lw.uint8, high=high)
+
+    f = on_vectors(lambda x: draw(x, 64 * a), a)
+    np.testing.assert_array_equal(f(4), draw(np.ones(4), 256))
+    with pytest.raises(ValueError, match="a draw of uint8 needs low < high"):
+        f(5)
+    assert "check" not in lw.jit(lambda x: draw(x, 9)).explain(np.ones(4)).ops
+
+
 # dim_from
 
 

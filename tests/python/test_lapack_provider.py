@@ -1,6 +1,10 @@
 """Finding LAPACK, and sharing a process with it."""
 
+import _thread
 import ctypes.util
+import signal
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -86,6 +90,20 @@ def test_calls_from_many_threads_leave_the_thread_count_as_it_was(rng, threads):
         for values, a in zip(pool.map(lw.linalg.svdvals, batches), batches, strict=True):
             assert np.allclose(values, np.linalg.svdvals(a))
     assert _core.lapack_provider()["threads"] == before
+
+
+def test_ctrl_c_stops_a_long_product():
+    before = _core.lapack_provider()["threads"]
+    a = lw.broadcast_to(lw.ones((32, 200_000), dtype=lw.float32), (5000, 32, 200_000))
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    start = time.process_time()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.05, _thread.interrupt_main).start()
+            a @ a.mT
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert time.process_time() - start < 2 and _core.lapack_provider()["threads"] == before
 
 
 def test_fork_and_exit_while_another_thread_is_in_lapack():

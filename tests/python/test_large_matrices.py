@@ -12,6 +12,7 @@ from families import mixed_batch
 from lanewise import _core
 from lanewise.linalg import Status
 from samples import assert_close, assert_same, random_array, scrambled
+from test_systems_accuracy import assert_all_stable, hard_matrices
 
 N = 19
 la = lw.linalg
@@ -218,7 +219,13 @@ def test_accuracy_on_the_hard_families(dtype, n):
         assert not any(status) and judge(a, *factors).max() < 20
 
 
-@pytest.mark.parametrize(("dtype", "n"), [("float32", 260), ("complex64", 132)])
+@every_dtype
+def test_systems_on_the_hard_families(dtype):
+    with lapack("where allowed"):
+        assert_all_stable(hard_matrices((N, N), np.dtype(dtype)), share=0.5)
+
+
+@pytest.mark.parametrize(("dtype", "n"), [("float32", 300), ("complex64", 132)])
 def test_accuracy_where_the_routines_work_in_blocks(rng, dtype, n):
     a, spd = random_array(rng, (n, n), dtype), definite(rng, n, dtype)
     assert backward_errors.eigh(spd, *la.eigh(spd)) < 20
@@ -238,6 +245,20 @@ def test_accuracy_where_the_routines_work_in_blocks(rng, dtype, n):
     ]:
         found = np.linalg.multi_dot([np.asarray(x).astype(np.complex128) for x in factors])
         assert norm(found - product) < 20 * n * np.finfo(dtype).eps * size
+
+
+@pytest.mark.parametrize("count", [1, 3, 40])
+def test_steps_of_a_fused_region(rng, count):
+    def f(a, b):
+        factor = la.cholesky(2 * a)
+        return la.solve_triangular(factor, b + 1, lower=True), la.eigvalsh(a.mT)
+
+    a = np.stack([definite(rng, N, "complex128") for _ in range(count)])
+    b = random_array(rng, (N, 2), "complex128")
+    with lapack("where allowed"):
+        x, values = map(np.asarray, lw.jit(f)(a, b))
+    assert np.allclose(np.linalg.cholesky(2 * a) @ x, b + 1)
+    assert np.allclose(values, np.linalg.eigvalsh(a))
 
 
 def test_what_stays_on_the_lane_kernels(rng):

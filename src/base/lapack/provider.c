@@ -80,12 +80,12 @@ const lapack_provider *lapack_search(lw_scope *s) {
     return &provider;
 }
 
-bool lapack_is_available(lw_scope *s) {
+static bool is_available(lw_scope *s) {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
     const lapack_provider *found = lapack_search(s);
     if (found && !found->origin && !atomic_flag_test_and_set(&warned))
         issue_warning(LW_WARNING_RUNTIME,
-                      "large matrices run without LAPACK, several times slower than they could "
+                      "large matrices run without LAPACK and BLAS, and so more slowly "
                       "(%s). Install SciPy or OpenBLAS, or name a library in LANEWISE_LAPACK",
                       found->passed_over.chars);
     return found && found->origin;
@@ -96,5 +96,5 @@ const lapack_library *lapack_current(void) { return &provider.library; }
 bool lapack_is_chosen(lw_scope *s, bool is_faster) {
     lapack_policy policy = atomic_load_explicit(&current_policy, memory_order_relaxed);
     bool is_wanted = policy == LAPACK_WHERE_FASTER ? is_faster : policy == LAPACK_WHERE_ALLOWED;
-    return is_wanted && lapack_is_available(s);
+    return is_wanted && is_available(s);
 }

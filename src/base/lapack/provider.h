@@ -24,9 +24,6 @@ void lapack_set_host(const lapack_host *host);
 /* The outcome of the search, or NULL after an error, such as a wrong LANEWISE_LAPACK. */
 const lapack_provider *lapack_search(lw_scope *s);
 
-/* Whether there is a provider. Where there is none, the first call warns. */
-bool lapack_is_available(lw_scope *s);
-
 /* The provider's library, for callers that have been told that there is one. */
 const lapack_library *lapack_current(void);
 
@@ -35,7 +32,7 @@ typedef enum { LAPACK_WHERE_FASTER, LAPACK_NEVER, LAPACK_WHERE_ALLOWED } lapack_
 
 void lapack_set_policy(lapack_policy policy);
 
-/* Applies the policy to an estimate, and then asks lapack_is_available. */
+/* Applies the policy to an estimate. The first time that a provider is wanted in vain, it warns. */
 bool lapack_is_chosen(lw_scope *s, bool is_faster);
 
 #endif

@@ -78,9 +78,8 @@ static void begin_loop(int most_threads) {
     const lapack_library *library = lapack_current();
     pthread_mutex_lock(&state.mutex);
     state.loops++;
-    int count = library->set_threads ? library->get_threads() : 0;
-    if (count > most_threads) {
-        if (!state.own_count) state.own_count = count;
+    if (library->set_threads && library->get_threads() > most_threads) {
+        if (!state.own_count) state.own_count = library->get_threads();
         library->set_threads(most_threads);
     }
     pthread_mutex_unlock(&state.mutex);

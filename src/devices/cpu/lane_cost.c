@@ -1,7 +1,7 @@
 /* A call takes a time for each entry, which covers its passes over the matrix and its waits for
  * square roots and divisions, and a time for each unit of volume, which covers the rest. The rates
- * were fitted from 8 to 160 rows, on AVX-512 and OpenBLAS. A group is two vectors on every
- * instruction set, and so costs much the same on each. */
+ * of the decompositions were fitted from 8 to 160 rows, on AVX-512 and OpenBLAS. A group is two
+ * vectors on every instruction set, and so costs much the same on each. */
 #include "devices/cpu/lane_cost.h"
 
 #include <math.h>
@@ -22,19 +22,18 @@ static const rates without_vectors[LANE_KERNEL_COUNT] = {
     [LANE_DET]        = {{{  6, 0.4}, { 20, 2.3}, { 14, 0.03}}, {{ 12, 0.8 }, { 60, 6.5}, {  24, 0.08}}},
     [LANE_EIG]        = {{{130, 1.7}, {270, 8.8}, {330, 1.5 }}, {{270, 4.4 }, {430,  26}, {1100, 3.5 }}},
     [LANE_EIGH]       = {{{ 44, 0.6}, {160, 1.3}, { 75, 0.08}}, {{ 72, 0.9 }, {200, 3.8}, { 125, 0.3 }}},
-    [LANE_EXPM]       = {{{ 20, 4  }, { 60,  15}},              {{ 40, 14  }, {120,  55}}},
+    [LANE_EXPM]       = {{{ 15, 6.5}, { 80,  18}},              {{ 70, 14  }, { 90,  65}}},
     [LANE_HESSENBERG] = {{{  5, 1.1}, { 11,   5}, { 36, 0.17}}, {{ 24, 2   }, { 43,  15}, {  70, 0.7 }}},
     [LANE_LOGM]       = {{{ 40, 3  }, {120,  12}},              {{ 80, 9   }, {240,  40}}},
     [LANE_LU]         = {{{  7, 0.4}, { 30, 2.4}, { 14, 0.03}}, {{ 14, 0.8 }, { 90, 7.5}, {  26, 0.08}}},
     [LANE_MATMUL]     = {{{  1, 0.4}, {  2, 0.4}},              {{  2, 1.4 }, {  4, 1.5}}},
     [LANE_QR]         = {{{  7, 0.3}, { 22, 2.2}, { 26, 0.06}}, {{ 22, 0.85}, { 80,   7}, {  45, 0.25}}},
-    [LANE_ROOTS]      = {{{180, 1.7}, {400, 8.8}},              {{320, 4.4 }, {560,  26}}},
+    [LANE_ROOTS]      = {{{ 82, 0  }, {360,   0}},              {{ 90, 0   }, {360,   0}}},
     [LANE_SCHUR]      = {{{140, 4.7}, {210,  28}, {520, 2.5 }}, {{280, 12  }, {270,  83}, {1600, 7   }}},
     [LANE_SOLVE]      = {{{  5, 0.4}, { 20, 2  }, { 13, 0.03}}, {{ 12, 0.8 }, { 60,   5}, {  24, 0.08}}},
     [LANE_SQRTM]      = {{{  5, 0.2}, { 20, 1  }},              {{ 15, 0.5 }, { 60,   3}}},
     [LANE_SUBSTITUTE] = {{{  4, 0.5}, { 20, 2.8}, {  3, 0.05}}, {{ 10, 1.4 }, { 90,  10}, {   7, 0.2 }}},
-    [LANE_SVD]        = {{{ 62, 0.6}, {210, 3.2}, { 95, 0.14}}, {{105, 1.3 }, {240, 9.6}, { 180, 0.4 }}},
-    [LANE_SYLVESTER]  = {{{  5, 1  }, { 20, 5  }},              {{ 15, 3   }, { 60,  15}}}};
+    [LANE_SVD]        = {{{ 62, 0.6}, {210, 3.2}, { 95, 0.14}}, {{105, 1.3 }, {240, 9.6}, { 180, 0.4 }}}};
 
 static const rates with_vectors[LANE_KERNEL_COUNT] = {
     [LANE_EIG]        = {{{200, 5.1}, {310,  33}, {600, 3   }}, {{360, 13  }, {300,  90}, {1800, 8   }}},
@@ -66,7 +65,6 @@ static rate extent_of(const region_step *lanes) {
     case LANE_SUBSTITUTE:
         return (rate){m * (m / 2 + n), p->variant >= SUBSTITUTE_EXCHANGE ? 0 : m * m * n};
     case LANE_DET: return (rate){n * n, n * n * n * (p->variant == DET_COFACTORS ? 4 : 1)};
-    case LANE_SYLVESTER: return (rate){m * n, m * n * (m + n) / 2};
     default: break;
     }
     bool has_long_basis =

@@ -87,6 +87,14 @@ static inline void factor_by_halves(matrix at, int *pivots, stop_signal *stop) {
     if (a.columns > steps) update_columns(a, 0, steps, a.columns - steps, stop);
 }
 
+/* OpenBLAS leaves a subnormal pivot where it was, and the factors are then wrong. */
+static inline bool has_missed_a_pivot(matrix lu) {
+    for (int k = 0; k < lu.rows && k < lu.columns; k++)
+        for (int i = k + 1; i < lu.rows && element_size(entry(lu, k, k)) == 0; i++)
+            if (element_size(entry(lu, i, k)) > 0) return true;
+    return false;
+}
+
 static inline bool suits_getrf(int m, int n) {
     return ELEMENT_PARTS == 2 || m >= SMALLEST_FOR_GETRF || n >= SMALLEST_FOR_GETRF;
 }
@@ -110,6 +118,7 @@ static inline lu_factors load_and_factor(element_argument a, int m, int n, works
         factor_by_halves(stored, f.pivots, &work->stop);
     /* An entry that overflows spreads down its column, and so to the diagonal if that has one. */
     f.verdict = m >= n || is_finite_panel(stored) ? judge_diagonal(f.lu) : HANDED_BACK;
+    if (f.verdict == STATUS_SINGULAR && has_missed_a_pivot(f.lu)) f.verdict = HANDED_BACK;
     return f;
 }
 

@@ -21,7 +21,7 @@ static inline int judge_diagonal(matrix a) {
     int verdict = STATUS_OK;
     for (int k = 0; k < a.rows && k < a.columns; k++) {
         lane size = element_size(entry(a, k, k));
-        bool is_safe = size == 0 || (size >= REAL_TINY && size <= 0.25f / REAL_TINY);
+        bool is_safe = size == 0 || (size >= 2 * REAL_TINY && size <= 0.25f / REAL_TINY);
         if (!is_safe || !element_is_finite(entry(a, k, k))) return HANDED_BACK;
         if (size == 0) verdict = STATUS_SINGULAR;
     }

@@ -18,7 +18,7 @@ static lw_array *exact_bound(lw_scope *s, lw_array *bound, lw_dtype dtype, side 
         whole = lw_astype(s, whole, dtype == LW_BOOL ? LW_INT8 : dtype);
         bound = lw_where(s, lw_isnan(s, bound), end_of_range(s, dtype, which), whole);
     }
-    if (is_symbolic_literal(bound)) bound = lw_astype(s, bound, LW_INT64);
+    if (bound->value) bound = lw_astype(s, bound, bound->dtype); /* not a literal */
     lw_array *result = lw_astype(s, bound, dtype);
     bool fits = bound->is_literal ? dtype != LW_BOOL && fits_dtype(bound, dtype)
                                   : dtype_promote(bound->dtype, dtype) == dtype;

@@ -59,8 +59,8 @@ lw_array *lw_astype(lw_scope *s, lw_array *x, lw_dtype dtype) {
     bool leaves_complex = dtype_is(x->dtype, KIND_COMPLEX) && !dtype_is(dtype, KIND_COMPLEX);
     if (leaves_complex && dtype == LW_BOOL) return lw_not_equal(s, x, lw_int(s, 0));
     if (is_symbolic_literal(x)) return size_value(s, x->literal_size, dtype);
-    if (x->is_literal && !leaves_complex) return convert_literal(s, x, dtype);
-    return x->dtype == dtype ? array_hold(s, x) : convert(s, x, dtype);
+    if (x->is_literal && !x->value && !leaves_complex) return convert_literal(s, x, dtype);
+    return x->dtype == dtype && !x->is_literal ? array_hold(s, x) : convert(s, x, dtype);
 }
 
 lw_array *lw_copy(lw_scope *s, lw_array *x) {
@@ -85,7 +85,7 @@ lw_dtype common_dtype(int count, lw_array *const *operands) {
 
 bool fits_dtype(const lw_array *x, lw_dtype dtype) {
     if (!x->is_literal || !dtype_is(dtype, KINDS_INTEGER)) return true;
-    if (is_symbolic_literal(x)) return true; /* promote leaves a check in the graph */
+    if (x->value) return true; /* for a size, promote leaves a check in the graph */
     if (!dtype_is(x->dtype, KINDS_INTEGER)) return !x->is_long_integer;
     int64_t number = *(const int64_t *)x->data;
     if (x->dtype == LW_INT64 && number < 0) return number >= lowest_integer(dtype);

@@ -13,7 +13,7 @@ static inline lw_array *long_integer(lw_scope *s, double nearest) {
 }
 
 /* A symbolic size in a formula is a literal too, though it is traced and has no data. */
-static inline bool is_symbolic_literal(const lw_array *x) { return x->is_literal && x->value; }
+static inline bool is_symbolic_literal(const lw_array *x) { return x->literal_size != 0; }
 
 /* The integer or the size that a scalar stands for, which must be known or such a literal. */
 lw_dim read_size(lw_scope *s, const char *operation, lw_array *x);

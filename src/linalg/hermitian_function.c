@@ -92,6 +92,10 @@ static void hermitian_perform(lw_scope *s, const call *c) {
                            lw_matmul(s, lw_multiply(s, v, values), adjoint(s, v)));
 }
 
+static bool hermitian_can_inline(const call *c) {
+    return !dim_is_symbolic(core_shape(c, MATRIX)[0]);
+}
+
 /* The rule holds the eigenvectors of the present matrix fixed, and expands f(W + M) in their basis.
  * M is zero, but it moves with the matrix, so that a derivative of the rule is right too. */
 typedef struct {
@@ -168,6 +172,7 @@ const primitive hermitian_function_primitive = {
     .core_rank_of = hermitian_core_rank,
     .shape = hermitian_shape,
     .perform = hermitian_perform,
+    .can_inline = hermitian_can_inline,
     .jvp = hermitian_jvp,
 };
 

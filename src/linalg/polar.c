@@ -35,6 +35,8 @@ static void lyapunov_perform(lw_scope *s, const call *c) {
     c->results[0] = lw_matmul(s, v, lw_matmul(s, x, adjoint(s, v)));
 }
 
+static bool lyapunov_can_inline(const call *c) { return !dim_is_symbolic(core_shape(c, 0)[0]); }
+
 static void lyapunov_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
     lw_array *x = c->results[0], *change = t[1];
     if (t[0]) {
@@ -57,6 +59,7 @@ const primitive lyapunov_primitive = {
     .core_rank = 2,
     .shape = lyapunov_shape,
     .perform = lyapunov_perform,
+    .can_inline = lyapunov_can_inline,
     .jvp = lyapunov_jvp,
     .transpose = lyapunov_transpose,
 };

@@ -24,10 +24,18 @@ static void derivative_shape(lw_scope *s, call *c) {
         declare_result(s, c, 0, c->operands[0]->dtype, 2, core_shape(c, 1));
 }
 
+static primary_function differentiated(const call *c) {
+    return (primary_function)((const derivative_attributes *)c->attributes)->function;
+}
+
+static bool derivative_can_inline(const call *c) {
+    return primary_is_traceable(differentiated(c), core_shape(c, 0)[0]);
+}
+
 static void derivative_perform(lw_scope *s, const call *c) {
-    primary_function f = (primary_function)((const derivative_attributes *)c->attributes)->function;
-    c->results[0] =
-        evaluate_primary(s, f, c->operands[0], c->operands[1], (decomposition_attributes){0}).x;
+    c->results[0] = evaluate_primary(s, differentiated(c), c->operands[0], c->operands[1],
+                                     (decomposition_attributes){0})
+                        .x;
 }
 
 /* It is the top right block of f([A, E; 0, A]), and that matrix moves by [dA, 0; 0, dA]. */
@@ -56,6 +64,7 @@ const primitive matrix_derivative_primitive = {
     .core_rank = 2,
     .shape = derivative_shape,
     .perform = derivative_perform,
+    .can_inline = derivative_can_inline,
     .jvp = derivative_jvp,
     .transpose = derivative_transpose,
 };
@@ -73,10 +82,8 @@ static void primary_perform(lw_scope *s, const call *c) {
     c->results[1] = value.x;
 }
 
-static void expm_lower(lw_scope *s, const call *c, region *r) {
-    lane_problem problem = lane_problem_for(s, c, r->inputs[0]);
-    problem.depth = problem.n;
-    region_lanes(s, r, LANE_EXPM, problem, 1, r->inputs, 2, r->outputs);
+static bool primary_can_inline(const call *c) {
+    return primary_is_traceable(function_of(c), core_shape(c, 0)[0]);
 }
 
 /* The identity stands in for a matrix that failed. */
@@ -92,13 +99,11 @@ static void primary_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array
     .name = (text), .operand_count = 1, .result_count = 2,                                         \
     .attributes = {sizeof(decomposition_attributes), decomposition_fields},                        \
     .variant = &(const primary_function){function}, .core_rank = 2, .shape = similarity_shape,     \
-    .jvp = primary_jvp
+    .perform = primary_perform, .can_inline = primary_can_inline, .jvp = primary_jvp
 
-const primitive expm_primitive = {PRIMARY("expm", PRIMARY_EXP), .lower = expm_lower};
-const primitive large_expm_primitive = {PRIMARY("large_expm", PRIMARY_EXP),
-                                        .perform = primary_perform};
-const primitive logm_primitive = {PRIMARY("logm", PRIMARY_LOG), .perform = primary_perform};
-const primitive sqrtm_primitive = {PRIMARY("sqrtm", PRIMARY_SQRT), .perform = primary_perform};
+const primitive expm_primitive = {PRIMARY("expm", PRIMARY_EXP)};
+const primitive logm_primitive = {PRIMARY("logm", PRIMARY_LOG)};
+const primitive sqrtm_primitive = {PRIMARY("sqrtm", PRIMARY_SQRT)};
 
 static lw_array *primary(lw_scope *s, const primitive *p, lw_array *a,
                          const lw_linalg_options *options) {
@@ -108,9 +113,7 @@ static lw_array *primary(lw_scope *s, const primitive *p, lw_array *a,
 }
 
 lw_array *lw_expm(lw_scope *s, lw_array *a, const lw_linalg_options *options) {
-    bool is_large = array_check(s, "expm", a) && a->rank > 0 &&
-                    dim_compare(s, a->shape[a->rank - 1], DIM_AT_MOST, SMALL_EXPONENTIAL) != YES;
-    return primary(s, is_large ? &large_expm_primitive : &expm_primitive, a, options);
+    return primary(s, &expm_primitive, a, options);
 }
 
 lw_array *lw_logm(lw_scope *s, lw_array *a, const lw_linalg_options *options) {

@@ -36,9 +36,10 @@ static void kernel_lower(lw_scope *s, const call *c, region *r) {
     region_lanes(s, r, (lane_kernel_id)given->kernel, problem, 1, r->inputs, 2, r->outputs);
 }
 
-/* It never enters a graph, and so has no derivative and no place in the registry. */
+/* Only the compiler ever traces this, after every transform. So it has no derivative, and no place
+ * in the registry. */
 static const primitive kernel_primitive = {
-    .name = "matrix function",
+    .name = "matrix_function",
     .operand_count = 1,
     .result_count = 2,
     .attributes = SCHEMA(kernel_attributes, FIELD(kernel_attributes, kernel, FIELD_INTEGER),
@@ -55,13 +56,23 @@ static matrix_value run_kernel(lw_scope *s, lw_array *a, kernel_attributes attri
     return (matrix_value){results[0], results[1]};
 }
 
-/* A little past the small sizes, lanes still win if there are enough matrices to fill them. */
+/* Up to this size the exponential is the lane kernel's, whatever the batch, and so has its bits. */
+enum { ALWAYS_IN_LANES = 16 };
+
+bool primary_is_traceable(primary_function f, lw_dim n) {
+    return !dim_is_symbolic(n) && (f != PRIMARY_EXP || n <= ALWAYS_IN_LANES);
+}
+
+/* Some way past that the kernel is still faster, and further if there are matrices to fill it. */
+static bool suits_lanes(const lw_array *a) {
+    enum { LARGEST_ALONE = 28, LARGEST_IN_GROUPS = 48, LEAST_BATCH = 16 };
+    int64_t n = a->shape[a->rank - 1], size = array_size(a);
+    return size == 0 || n <= LARGEST_ALONE ||
+           (n <= LARGEST_IN_GROUPS && size >= LEAST_BATCH * n * n);
+}
+
 static matrix_value exponential(lw_scope *s, lw_array *a, int64_t depth) {
-    enum { LARGEST_IN_LANES = 32, LEAST_BATCH = 16 };
-    if (!scope_ok(s)) return (matrix_value){poison, poison};
-    int64_t n = a->shape[a->rank - 1];
-    bool fills_lanes = n <= LARGEST_IN_LANES && array_size(a) >= LEAST_BATCH * n * n;
-    if (depth <= SMALL_EXPONENTIAL || fills_lanes || array_size(a) == 0)
+    if (depth <= ALWAYS_IN_LANES || !scope_ok(s) || suits_lanes(a))
         return run_kernel(s, a, (kernel_attributes){LANE_EXPM, depth, 0});
     return exponential_by_products(s, a, depth);
 }

@@ -10,7 +10,7 @@
  * that it must yet be seen to be a root, if it is ill-conditioned. */
 enum { DOUBTFUL = -1, SETTLED = 0, MOVING = 3 };
 
-#define WORST_SETTLED_CONDITION 32
+#define WORST_SETTLED_CONDITION 16
 
 /* A problem has as many estimates as its degree. The other places hold NaN, and are SETTLED. */
 typedef struct {
@@ -20,8 +20,10 @@ typedef struct {
 
 #ifdef REAL_IS_FLOAT
 #    define EXPONENT_BITS 7
+#    define SHARED_TERMS 2
 #else
 #    define EXPONENT_BITS 10
+#    define SHARED_TERMS 8
 #endif
 
 /* 2^(2^bit) */
@@ -102,15 +104,26 @@ static inline lane_mask start_estimates(estimates e, polynomial p, vector room, 
     return in_range;
 }
 
-/* The sum of z / (z - other). It leaves out z itself, NaN, and what is too far away to count. */
+/* The sum of z / (z - other), without z itself, NaN, and what is too far away to matter. Divisions
+ * would take most of a sweep, so as many terms share a denominator as cannot make it underflow. */
 static inline complex_lane repulsion(complex_vector others, complex_lane z) {
     lane level = complex_leveller(z);
-    complex_lane sum = complex_of(lane_zero(), lane_zero());
-    for (int j = 0; j < others.re.length; j++) {
-        complex_lane gap = complex_scale(complex_sub(z, get_complex(others, j)), level);
-        lane square = complex_square(gap);
-        lane_mask counts = mask_and(lane_less(lane_of(REAL_TINY), square), lane_is_finite(square));
-        sum = complex_select(counts, complex_add_scaled(gap, lane_reciprocal(square), sum), sum);
+    complex_lane zero = complex_of(lane_zero(), lane_zero()), sum = zero;
+    for (int j = 0; j < others.re.length;) {
+        complex_lane numerator = zero;
+        lane denominator = lane_one();
+        for (int end = j + SHARED_TERMS; j < end && j < others.re.length; j++) {
+            complex_lane gap = complex_scale(complex_sub(z, get_complex(others, j)), level);
+            lane square = complex_square(gap);
+            lane_mask counts =
+                mask_and(lane_less(lane_of(REAL_EPSILON * REAL_EPSILON / 16), square),
+                         lane_less(square, lane_of(1 / REAL_EPSILON)));
+            complex_lane joined =
+                complex_add_scaled(gap, denominator, complex_scale(numerator, square));
+            numerator = complex_select(counts, joined, numerator);
+            denominator = lane_select(counts, lane_mul(denominator, square), denominator);
+        }
+        sum = complex_add_scaled(numerator, lane_reciprocal(denominator), sum);
     }
     return complex_mul(complex_scale(z, level), complex_conj(sum));
 }
@@ -126,7 +139,7 @@ static inline void improve_estimate(estimates e, polynomial p, int i, lane_mask 
         lane_select(lane_equal(state, lane_one()), lane_of(DOUBTFUL), lane_sub(state, lane_one()));
     lane steepness = lane_times(WORST_SETTLED_CONDITION, complex_size(at.slope));
     counted = lane_select(lane_less(lane_one(), steepness), lane_of(SETTLED), counted);
-    state = lane_select(mask_and(moving, vanishes(p, at, 1)), counted, state);
+    state = lane_select(mask_and(moving, vanishes(p, at)), counted, state);
     set_real(e.states, i, state);
 
     complex_lane divisor = complex_sub(at.slope, complex_mul(repulsion(e.z, z), at.value));

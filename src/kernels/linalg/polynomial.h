@@ -67,9 +67,9 @@ static inline evaluation evaluate(polynomial p, complex_lane z) {
     return result;
 }
 
-/* Whether the value is no more than `margin` times what rounding can make of zero. */
-static inline lane_mask vanishes(polynomial p, evaluation at, real margin) {
-    lane noise = lane_times(2 * margin * REAL_EPSILON, lane_add(p.degree, lane_one()));
+/* Whether the value is no more than rounding can make of zero. */
+static inline lane_mask vanishes(polynomial p, evaluation at) {
+    lane noise = lane_times(2 * REAL_EPSILON, lane_add(p.degree, lane_one()));
     return lane_at_most(complex_square(at.value), lane_square(noise));
 }
 

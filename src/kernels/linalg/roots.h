@@ -47,9 +47,19 @@ static inline void accept_root(complex_vector found, estimates e, complex_lane r
     }
 }
 
+/* Whether dividing a real polynomial by z and its conjugate leaves a smaller remainder than
+ * dividing it by the real part of z. The first remainder is the line through p(z) and its
+ * conjugate. */
+static inline lane_mask is_one_of_pair(polynomial p, complex_lane z) {
+    complex_lane at_z = evaluate(p, z).value;
+    lane on_axis = lane_abs(evaluate(p, complex_of(z.re, lane_zero())).value.re);
+    lane height = lane_div(lane_abs(z.im), complex_size(z));
+    lane remainder = lane_fma(lane_abs(at_z.re), height, lane_abs(at_z.im));
+    return lane_less(remainder, lane_mul(on_axis, height));
+}
+
 /* Divides out the first doubtful root of each candidate that has one, and sets its other doubtful
- * ones moving. A real polynomial stays real: it loses a real root if the real part is a root too,
- * and else a conjugate pair. Returns whether there was any such root. */
+ * ones moving. A real polynomial stays real. Returns whether there was any such root. */
 static inline bool deflate_doubtful(complex_vector found, estimates e, polynomial *p,
                                     lane_mask candidates, matrix room) {
     complex_lane root = complex_of(lane_one(), lane_zero());
@@ -62,8 +72,7 @@ static inline bool deflate_doubtful(complex_vector found, estimates e, polynomia
     }
     if (!mask_any(divides)) return false;
     if (ELEMENT_PARTS == 1) {
-        evaluation on_axis = evaluate(*p, complex_of(root.re, lane_zero()));
-        is_pair = mask_but(divides, vanishes(*p, on_axis, 2));
+        is_pair = mask_and(divides, is_one_of_pair(*p, root));
         root.im = lane_keep(is_pair, root.im);
     }
 

@@ -85,12 +85,11 @@ static array_list find_factors(lw_scope *s, array_list inputs, void *context) {
     return list_copy(s, LIST_OF(status, u, stretch(s, u, a, settings.left)));
 }
 
-/* For a matrix that is not wide. U^H dU is the skew-Hermitian W for which P W + W P = M - M^H, with
- * M = U^H dA. The rest of dU is (dA - U M) P^-1. */
-static lw_array *tall_factor_tangent(lw_scope *s, lw_array *u, lw_array *a, lw_array *da) {
+/* With M = U^H dA, U^H dU is the W for which P W + W P = M - M^H. The rest of dU is (dA - U M)
+ * P^-1. This holds for a wide matrix too, but its adjoint has a smaller P, and one of full rank. */
+static lw_array *unitary_tangent(lw_scope *s, lw_array *u, lw_array *a, lw_array *da) {
     if (!scope_ok(s)) return poison;
     lw_dim rows = a->shape[a->rank - 2], n = a->shape[a->rank - 1];
-    require(s, "the derivative of polar", n, DIM_AT_MOST, rows);
     lw_array *p = stretch(s, u, a, false), *m = lw_matmul(s, adjoint(s, u), da);
     lw_array *du = lw_matmul(s, u, lyapunov(s, p, skew_from_lower(s, m)));
     if (rows == n) return du;
@@ -113,8 +112,8 @@ static array_list polar_rule(lw_scope *s, array_list inputs, void *self) {
              *da = tainted(s, sound, 2, inputs.items[1]);
     a = cleared(s, sound, 2, a);
     lw_array *du =
-        is_wide ? adjoint(s, tall_factor_tangent(s, adjoint(s, u), adjoint(s, a), adjoint(s, da)))
-                : tall_factor_tangent(s, u, a, da);
+        is_wide ? adjoint(s, unitary_tangent(s, adjoint(s, u), adjoint(s, a), adjoint(s, da)))
+                : unitary_tangent(s, u, a, da);
     lw_array *dp = lw_add(s, stretch(s, du, a, settings->left), stretch(s, u, da, settings->left));
     return list_join(
         s, factors,

@@ -1,8 +1,8 @@
 /* Functions of matrices, roots and eigs through the public interface, on every instruction set and
  * type. */
 #include <math.h>
-#include <stdio.h>
 
+#include "base/block.h"
 #include "check.h"
 #include "devices/cpu/isa.h"
 
@@ -137,8 +137,10 @@ static void a_refused_allocation_is_an_error_and_leaks_nothing(lw_scope *s) {
     lw_function *matvec = lw_function_new(s, product, 1, 1, large, NULL);
     lw_array *start = lw_select(s, large, 0, 0), *status;
     lw_eigs_options options = {sizeof options, &status, .basis_size = 4, .max_restarts = 1};
-    lw_expm(s, large, NULL); /* what is loaded or started only once may fail without an error */
+    lw_matmul(s, large, large); /* anything that is loaded once and kept */
     for (int part = 0; part < 3; part++) {
+        block_cache_clear();
+        int64_t before = live_allocations(), errors = 0;
         bool refused = true;
         for (int64_t after = 0; refused; after += 1 + after / 8) {
             lw_scope *inner = lw_scope_new();
@@ -148,10 +150,14 @@ static void a_refused_allocation_is_an_error_and_leaks_nothing(lw_scope *s) {
             if (part == 2) lw_eigs(inner, matvec, start, 1, &options);
             refused = allocation_was_refused();
             refuse_allocation(-1);
-            if (!CHECK(lw_scope_status(inner) == (refused ? LW_ERROR_MEMORY : LW_OK)))
-                printf("    in part %d: %s\n", part, lw_scope_message(inner));
+            /* A refused block is asked for again once the cache has been emptied. */
+            lw_status outcome = lw_scope_status(inner);
+            CHECK(outcome == LW_OK || (refused && outcome == LW_ERROR_MEMORY));
+            errors += outcome != LW_OK;
             lw_scope_free(inner);
         }
+        block_cache_clear();
+        CHECK(errors > 20 && live_allocations() == before);
     }
 }
 

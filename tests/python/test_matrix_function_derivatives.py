@@ -73,6 +73,16 @@ def test_rectangular_polar(rng, shape, side, imaginary):
     check_derivatives(lambda a: polar(a, side), [a], rng)
 
 
+def test_polar_of_symbolic_sizes_may_be_tall_or_wide(rng):
+    def both_orders(a):
+        return lw.jvp(lw.grad(lambda a: lw.sum(lw.sin(polar(a).U))), [a], [lw.cos(a)])
+
+    compiled = lw.jit(both_orders, specs=[lw.Spec((lw.Dim("m"), lw.Dim("n")), lw.float64)])
+    for shape in (5, 2), (2, 5), (3, 3):
+        a = rng.standard_normal(shape)
+        assert_trees_close(compiled(a), both_orders(a), 1e-10)
+
+
 def test_the_polar_factor_at_a_tie_and_at_low_rank():
     _, (du, dp) = lw.jvp(polar, [3 * np.eye(2)], [np.eye(2, k=1)])
     assert_trees_close(

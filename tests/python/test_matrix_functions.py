@@ -305,7 +305,7 @@ def test_empty(f, shape):
 @pytest.mark.parametrize("f", FUNCTIONS)
 def test_transforms_and_dtypes(rng, f):
     def draw(n=3):
-        return (rng.standard_normal((n, n)) + 5 * np.eye(n),)
+        return (rng.standard_normal((n, n)) + 9 * np.eye(n),)
 
     check_vmap(f, draw)
     n = lw.Dim("n")

@@ -47,7 +47,7 @@ static inline matrix power_of(matrix powers, int exponent) {
 
 /* e <- exp(A) - I, by Horner's rule in A^4 (Paterson and Stockmeyer). */
 static inline void sum_taylor_series(matrix e, matrix powers, matrix spare, stop_signal *stop) {
-    for (int k = 2; k <= BLOCK_DEGREE; k++) {
+    for (int k = 2; k <= BLOCK_DEGREE && !should_stop(stop); k++) {
         fill_zeros(power_of(powers, k));
         add_product(power_of(powers, k), power_of(powers, k - 1), power_of(powers, 1), stop);
     }
@@ -60,6 +60,7 @@ static inline void sum_taylor_series(matrix e, matrix powers, matrix spare, stop
     /* The two take turns, and an even number of blocks ends in e. */
     matrix sum = spare, higher = e;
     for (int first = BLOCK_DEGREE * (TAYLOR_BLOCKS - 1); first >= 0; first -= BLOCK_DEGREE) {
+        if (should_stop(stop)) return;
         fill_zeros(sum);
         if (first < BLOCK_DEGREE * (TAYLOR_BLOCKS - 1))
             add_product(sum, higher, power_of(powers, BLOCK_DEGREE), stop);
@@ -97,6 +98,7 @@ static inline void square_where(lane_mask active, vector ones, matrix e, matrix 
         }
     }
     add_product(spare, e, e, stop);
+    if (should_stop(stop)) return;
     for (int j = 0; j < n; j++)
         for (int i = 0; i < n; i++)
             set_entry(e, i, j, element_select(active, entry(spare, i, j), entry(e, i, j)));

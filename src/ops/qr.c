@@ -4,6 +4,7 @@
 #include "ops/decomposition.h"
 #include "ops/perturbation.h"
 #include "ops/solve.h"
+#include "ops/status.h"
 
 extern const primitive qr_primitive;
 
@@ -20,7 +21,7 @@ static void qr_shape(lw_scope *s, call *c) {
 /* The skew-Hermitian matrix that leaves of x an upper triangle with a real diagonal. */
 static lw_array *skew_completion(lw_scope *s, lw_array *x) {
     lw_array *twice = lw_add(s, lw_tril(s, x, 0), lw_tril(s, x, -1));
-    return lw_multiply(s, lw_subtract(s, twice, adjoint(s, twice)), lw_float(s, 0.5));
+    return lw_multiply(s, skew_from_lower(s, twice), lw_float(s, 0.5));
 }
 
 /* The tangent of the extra columns Q2 of a complete Q, given that of the first k, Q1.
@@ -78,8 +79,12 @@ const primitive qr_r_primitive = {DECOMPOSITION("qr_r", LANE_QR, 1, qr_shape, qr
 lw_qr_result lw_qr(lw_scope *s, lw_array *a, lw_qr_mode mode, const lw_linalg_options *options) {
     if ((unsigned)mode > LW_QR_R_ONLY)
         scope_fail(s, LW_ERROR_VALUE, "qr: %d is not an lw_qr_mode", (int)mode);
-    lw_array *factors[2] = {NULL, NULL};
-    decompose(s, mode == LW_QR_R_ONLY ? &qr_r_primitive : &qr_primitive, a, mode == LW_QR_COMPLETE,
-              options, factors);
+    /* Messages speak of qr, whichever primitive does the work. */
+    bool r_alone = mode == LW_QR_R_ONLY && array_check(s, "qr", a) && a->rank >= 2;
+    lw_array *status = poison, *factors[2] = {NULL, NULL};
+    lw_linalg_options inner = divert_status(s, "qr", options, &status);
+    decompose(s, r_alone ? &qr_r_primitive : &qr_primitive, a, mode == LW_QR_COMPLETE, &inner,
+              factors);
+    deliver_status(s, "qr", options, status);
     return (lw_qr_result){.r = factors[0], .q = factors[1]};
 }

@@ -60,7 +60,7 @@ def test_symbols_are_solved_from_shapes(sizes, lengths):
         ((a, a), (2, 3), "input 1 .* would have 2 with a = 2"),
         ((a + b,), (5,), "size [ab] cannot be solved from"),
         ((a // 2,), (5,), "size a cannot be solved from a//2"),
-        ((a, a * b), (0, 0), "size b cannot be solved from"),
+        ((a, a * b), (0, 1), "size b cannot be solved from"),
         (
             (a, 3),
             (1, 4),
@@ -73,9 +73,19 @@ def test_an_input_that_does_not_fit(sizes, lengths, message):
         on_vectors(lambda *xs: xs, *sizes)(*lengths)
 
 
+def test_inputs_are_counted_alike_under_a_transform():
+    f = lw.jit(lw.sum, specs=[vector(lw.Dim("n", max=1))])
+    for call in [f, lw.grad(f), lw.jit(f)]:
+        with pytest.raises(ValueError, match="input 0 must be"):
+            call(np.ones(2))
+
+
 def test_a_size_that_no_input_has():
     with pytest.raises(ValueError, match="size b has no value"):
         on_vectors(lambda x: lw.ones(b), a)(2)
+    assert on_vectors(lambda x, y: y.reshape(-1, 1), a, a * b)(0, 0).shape == (0, 1)
+    with pytest.raises(ValueError, match="size b has no value"):
+        on_vectors(lambda x, y: y.reshape(a, b), a, a * b)(0, 0)
     with pytest.raises(ValueError, match="size b has no value"):
         lw.scan(lambda s, _: (s + b, None), 0, length=2)
 
@@ -120,6 +130,13 @@ def test_one_graph_runs_into_another_with_other_sizes():
     assert [y.tolist() for y in outer(1, 4)] == [[[1, 1]], [[2, 4], [6, 8]]]
     with pytest.raises(ValueError, match="where a = 3"):
         outer(1, 3)
+
+
+def test_a_jitted_function_takes_whatever_sizes_its_caller_has():
+    inner = lw.jit(lambda x, k: x * k + x.shape[0])
+    outer = lw.jit(lambda x: inner(x[::2], x.shape[0]), specs=[vector(a, lw.float32)])
+    found = outer(np.float32([1, 2, 3]))
+    assert (found.tolist(), found.dtype) == ([5, 11], inner(np.float32([1]), 3).dtype)
 
 
 # check
@@ -175,6 +192,17 @@ def test_a_check_of_values():
         lw.check(values)
 
 
+def test_a_draw_checks_traced_bounds():
+    def draw(x, high):
+        return lw.random.randint(lw.random.key(0), x.shape, lw.uint8, high=high)
+
+    f = on_vectors(lambda x: draw(x, 64 * a), a)
+    np.testing.assert_array_equal(f(4), draw(np.ones(4), 256))
+    with pytest.raises(ValueError, match="a draw of uint8 needs low < high"):
+        f(5)
+    assert "check" not in lw.jit(lambda x: draw(x, 9)).explain(np.ones(4)).ops
+
+
 # dim_from
 
 
@@ -210,6 +238,14 @@ def test_a_size_from_data():
         assert gradient(x, np.int64(2)).tolist() == [2, 4, 0, 0, 0]
     twice = lw.jit(lambda x, k: f(x, k) - f(x, k - 1), specs=specs)
     assert twice(x, np.int64(3)).item() == 9
+
+
+def test_the_bounds_of_a_size_from_data_may_be_sizes():
+    f = lw.jit(lambda x, k: lw.ones(lw.dim_from(k, min=a // 2, max=a)), specs=[vector(a), COUNT])
+    assert f(np.ones(4), 2).shape == (2,)
+    for count, message in [(1, "minimum; .* 1 >= 2"), (5, "maximum; .* 5 <= 4")]:
+        with pytest.raises(ValueError, match=message):
+            f(np.ones(4), count)
 
 
 def test_items_must_share_a_size():
@@ -306,6 +342,17 @@ def test_chunks_are_a_loop_in_a_graph():
     graphs = [lw.make_graph(chunked)(lw.Spec((n, 3), lw.float64)) for n in (9, 100_001)]
     assert graphs[0].ops == graphs[1].ops
     assert "scan" in graphs[0].ops
+
+
+@needs_peak_memory
+def test_chunks_bound_the_memory_of_a_symbolic_batch():
+    """All items at once would take 210 MB."""
+    program = """
+item = lambda x: lw.sum(lw.outer(x, x) @ x)
+f = lw.jit(lw.vmap(item, chunk_size=16), specs=[lw.Spec((lw.Dim("b"), 256), lw.float64)])
+assert f(np.ones((403, 256))).tolist() == [256 * 256] * 403
+"""
+    assert peak_megabytes(program) < 60
 
 
 def test_chunks_in_a_graph_warn_once_for_the_whole_batch():

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 import lanewise as lw
-from peers import OURS, PEERS
+from peers import NUMPY, OURS, PEERS
 from problems import check, make_inputs
 from report import Row, figure, print_table, standing
 from timing import best_times
@@ -56,12 +56,10 @@ def _roots_by_companion(library: ModuleType) -> Callable[..., Any]:
 
 
 def _function(name: str, library: ModuleType) -> Callable[..., Any]:
-    """The library's best way to apply a function to a batch. SciPy's expm stands for NumPy."""
+    """The library's best way to apply a function to a batch."""
     match library.__name__, name:
         case "lanewise", _:
             return lw.vmap(getattr(lw if name == "roots" else lw.linalg, name))
-        case "numpy", "expm":
-            return import_module("scipy.linalg").expm
         case "torch", "expm":
             return library.linalg.matrix_exp
         case "jax.numpy", "expm":
@@ -77,11 +75,12 @@ def _measure(name: str, n: int, dtype: str, floor: float, target: float) -> Row:
     count = ELEMENTS // n**2
     inputs = make_inputs(name, count, n, dtype)
     work = partial(_function, name)
-    calls = {library.name: library.prepare(work, *inputs) for library in [*PEERS, OURS]}
+    peers = [peer for peer in PEERS if (peer, name) != (NUMPY, "expm")]
+    calls = {library.name: library.prepare(work, *inputs) for library in [*peers, OURS]}
     check(name, inputs, calls[OURS.name]())
     times = best_times(calls, SECONDS)
-    ratio = min(times[peer.name] for peer in PEERS) / times[OURS.name]
-    each = [figure(seconds / count * 1e9) for seconds in times.values()]
+    ratio = min(times[peer.name] for peer in peers) / times[OURS.name]
+    each = [figure(times[x.name] / count * 1e9) if x.name in times else "" for x in [*PEERS, OURS]]
     return [
         name,
         str(n),
@@ -95,7 +94,7 @@ def _measure(name: str, n: int, dtype: str, floor: float, target: float) -> Row:
 
 
 def _rows() -> Iterator[Row]:
-    return (_measure(*row) for row in ROWS)
+    return (_measure(*row) for row in ROWS if row[0] != "expm" or PEERS != [NUMPY])
 
 
 def run() -> bool:

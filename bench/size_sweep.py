@@ -23,7 +23,7 @@ FLOOR, TARGET = 0.6, 0.9
 LARGEST_STEP = 2.0  # in our time from one size to the next, beyond what n cubed explains
 
 ROUNDS = 3
-SAMPLE_SECONDS = 0.003
+SAMPLE_SECONDS = 0.002
 SLOW_SECONDS = 0.2  # a call this long evens out the machine's noise itself, and skips a round
 SETTLE_SECONDS = 0.2  # for the other library's threads to stop spinning
 

@@ -11,7 +11,7 @@
 enum {
     LONGEST_INDEPENDENT_SIDE = 256, /* of a matrix whose other side is that small */
     LARGEST_GROUP_BYTES = 64 << 20,
-    WORTH_A_THREAD = 15 * MICROSECOND,
+    WAKING_THREADS = 30 * MICROSECOND,
     SLOW_SIZE = 48
 };
 
@@ -37,7 +37,9 @@ static bool allows_lapack(const region_step *lanes) {
  */
 static double batch_nanoseconds(int64_t item_count, int width, double call) {
     int64_t calls = divide_up(item_count, width);
-    return call * (double)divide_up(calls, call < WORTH_A_THREAD ? 1 : lw_get_num_threads());
+    double alone = call * (double)calls;
+    if (alone < WAKING_THREADS) return alone;
+    return fmin(alone, WAKING_THREADS + call * (double)divide_up(calls, lw_get_num_threads()));
 }
 
 static int64_t item_bytes(const region_step *lanes) {

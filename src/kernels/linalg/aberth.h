@@ -156,9 +156,9 @@ static inline void improve_estimate(estimates e, polynomial p, int i, lane_mask 
 static inline lane_mask settle_estimates(estimates e, polynomial p, int sweeps, stop_signal *stop) {
     int n = e.states.length;
     lane_mask unsettled = mask_all();
-    for (; sweeps > 0 && mask_any(unsettled) && !should_stop(stop); sweeps--) {
+    for (; sweeps > 0 && mask_any(unsettled); sweeps--) {
         unsettled = mask_none();
-        for (int i = 0; i < n; i++) {
+        for (int i = 0; i < n && !should_stop_at(i, stop); i++) {
             lane_mask moving = lane_is_positive(get_real(e.states, i));
             if (!mask_any(moving)) continue;
             improve_estimate(e, p, i, moving);

@@ -124,7 +124,7 @@ static inline void expm(lane_problem problem, argument_list *io, workspace *work
     load_matrix(a, input, stop);
     if (should_stop(stop)) return;
     lane norm = one_norm(block(a, 0, 0, problem.depth, problem.depth));
-    lane_mask finite = mask_and(has_finite_entries(a), lane_at_most(norm, lane_of(REAL_MAX / 8)));
+    lane_mask finite = mask_and(is_all_finite(a), lane_at_most(norm, lane_of(REAL_MAX / 8)));
     lane excess = lane_times(2 / TAYLOR_REACH, lane_keep(finite, norm));
     lane divisor = lane_max(lane_binade(excess), lane_one()), factor = lane_reciprocal(divisor);
     for (int j = 0; j < n; j++) {

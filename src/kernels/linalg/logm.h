@@ -31,7 +31,7 @@ static inline lane approach_identity(matrix t, vector offsets, lane_mask active,
     while (!should_stop(stop)) {
         exchange_diagonal(t, offsets);
         matrix leading = block(t, 0, 0, depth, depth);
-        active = mask_and(active, mask_and(has_finite_entries(leading), lane_is_finite(power)));
+        active = mask_and(active, mask_and(is_all_finite(leading), lane_is_finite(power)));
         active = mask_and(active, lane_less(lane_of(SERIES_REACH), one_norm(leading)));
         if (!mask_any(active)) break;
         exchange_diagonal(t, offsets);
@@ -93,7 +93,7 @@ static inline void logm(lane_problem problem, argument_list *io, workspace *work
 
     load_matrix(z, input, stop);
     if (should_stop(stop)) return;
-    lane_mask finite = has_finite_entries(z), singular = mask_none();
+    lane_mask finite = is_all_finite(z), singular = mask_none();
     for (int i = 0; i < n; i++)
         singular = mask_or(singular, lane_is_zero(element_size(entry(z, i, i))));
     lane cause =

@@ -6,18 +6,11 @@
 #ifndef LANEWISE_KERNELS_LINALG_MATRIX_ALGEBRA_H
 #define LANEWISE_KERNELS_LINALG_MATRIX_ALGEBRA_H
 
+#include "kernels/linalg/elimination.h"
 #include "kernels/linalg/transfer.h"
 
 static inline void fill_zeros(matrix a) {
     for (int j = 0; j < a.columns; j++) clear(column(a, j));
-}
-
-static inline lane_mask has_finite_entries(matrix a) {
-    lane_mask finite = mask_all();
-    for (int j = 0; j < a.columns; j++)
-        for (int i = 0; i < a.rows; i++)
-            finite = mask_and(finite, element_is_finite(entry(a, i, j)));
-    return finite;
 }
 
 /* An upper bound on the 1-norm, exact for a real matrix. It needs no square roots, since
@@ -28,7 +21,7 @@ static inline lane one_norm(matrix a) {
         lane sum = lane_zero();
         for (int i = 0; i < a.rows; i++) {
             complex_lane z = element_as_complex(entry(a, i, j));
-            sum = lane_add(sum, element_size(entry(a, i, j)));
+            sum = lane_add(sum, complex_size(z));
             if (ELEMENT_PARTS == 2)
                 sum = lane_fma(lane_of(0.4143f), lane_min(lane_abs(z.re), lane_abs(z.im)), sum);
         }
@@ -43,7 +36,7 @@ static inline void store_function(argument status, element_argument output, matr
                                   lane_mask finite, lane cause, stop_signal *stop) {
     if (should_stop(stop)) return;
     lane_mask solved = lane_is_zero(cause);
-    finite = mask_but(finite, mask_but(solved, has_finite_entries(x)));
+    finite = mask_but(finite, mask_but(solved, is_all_finite(x)));
     write_real(status, 0, lane_select(finite, cause, lane_of_int(STATUS_NOT_FINITE)));
     lane_mask sound = mask_and(finite, solved);
     element failed = element_of_complex(complex_of(lane_of(NAN), lane_of(NAN)));

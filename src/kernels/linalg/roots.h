@@ -63,7 +63,7 @@ static inline lane_mask is_one_of_pair(polynomial p, complex_lane z) {
 static inline bool deflate_doubtful(complex_vector found, estimates e, polynomial *p,
                                     lane_mask candidates, matrix room) {
     complex_lane root = complex_of(lane_one(), lane_zero());
-    lane_mask divides = mask_none(), is_pair = mask_none();
+    lane_mask divides = mask_none();
     for (int j = e.states.length - 1; j >= 0; j--) {
         lane_mask doubtful = mask_and(candidates, lane_is_negative(get_real(e.states, j)));
         root = complex_select(doubtful, get_complex(e.z, j), root);
@@ -71,10 +71,9 @@ static inline bool deflate_doubtful(complex_vector found, estimates e, polynomia
         divides = mask_or(divides, doubtful);
     }
     if (!mask_any(divides)) return false;
-    if (ELEMENT_PARTS == 1) {
-        is_pair = mask_and(divides, is_one_of_pair(*p, root));
-        root.im = lane_keep(is_pair, root.im);
-    }
+    lane_mask is_pair =
+        ELEMENT_PARTS == 1 ? mask_and(divides, is_one_of_pair(*p, root)) : mask_none();
+    if (ELEMENT_PARTS == 1) root.im = lane_keep(is_pair, root.im);
 
     complex_vector c = complex_vector_of(row(room, DIVISION_ROOM), row(room, DIVISION_ROOM + 1));
     for (int k = 0; k < c.re.length; k++) set_complex(c, k, element_as_complex(get(p->falling, k)));

@@ -18,7 +18,7 @@ static inline void sqrtm(lane_problem problem, argument_list *io, workspace *wor
 
     load_matrix(t, input, stop);
     if (should_stop(stop)) return;
-    lane_mask finite = has_finite_entries(t);
+    lane_mask finite = is_all_finite(t);
     lane noise = schur_noise(t, problem.depth);
     /* The zeros of a semidefinite matrix come out with either sign. */
     for (int i = 0; i < t.rows; i++) {

@@ -44,7 +44,8 @@ static inline lane_mask settle_branch_cut(matrix t, lane noise) {
 /* The status of a problem for what it has on its diagonal. A real matrix, which is variant 1, has
  * no real principal value if it has a negative eigenvalue. */
 static inline lane spectrum_status(lane_problem problem, lane_mask on_cut, lane_mask singular) {
-    lane_mask not_real = problem.variant == 1 || ELEMENT_PARTS == 1 ? on_cut : mask_none();
+    bool must_be_real = ELEMENT_PARTS == 1 ? true : problem.variant == 1;
+    lane_mask not_real = must_be_real ? on_cut : mask_none();
     return status_where(singular, STATUS_SINGULAR,
                         status_where(not_real, STATUS_NOT_POSITIVE_DEFINITE, lane_zero()));
 }

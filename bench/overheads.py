@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+import first_call
 import lanewise as lw
 from peers import NUMPY, OURS, PEERS
 from report import Row, figure, print_table, verdict
@@ -133,6 +134,14 @@ def _import() -> Iterator[Row]:
 
 
 def run() -> bool:
-    groups = [_vmap_of_a_product, _vmap_of_a_few_eigh, _small_sum, _two_threads, _ctrl_c, _import]
+    groups = [
+        _vmap_of_a_product,
+        _vmap_of_a_few_eigh,
+        _small_sum,
+        first_call.rows,
+        _two_threads,
+        _ctrl_c,
+        _import,
+    ]
     header = ["what", "Lanewise", "against", "ratio", "goal", "verdict"]
     return print_table("Overheads", header, (row for group in groups for row in group()))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
+from memory import needs_peak_memory, peak_megabytes
 
 
 def assert_same(got, wanted):
@@ -129,6 +130,41 @@ def test_shared_operands_may_turn_out_to_be_batched(rng):
         rng.random((70, 40, 3)),
         rng.random((70, 3)),
     )
+
+
+@needs_peak_memory
+def test_a_region_needs_only_its_results_and_a_fixed_scratch():
+    setup = """
+def normal(points):
+    centred = points - lw.mean(points, axis=0)
+    return lw.linalg.eigh(centred.T @ centred).eigenvectors[:, 0]
+f, clouds = lw.jit(lw.vmap(normal)), np.random.default_rng(0).random((1 << 19, 16, 3), np.float32)
+f(clouds[:1000])
+"""
+    results = 8  # megabytes, beside 96 of points
+    assert results - 1 < peak_megabytes("f(clouds)", setup) < results + 5  # pages may be of 2
+
+
+def test_the_peak_is_known_from_the_upper_bounds():
+    def f(x):
+        return lw.sum(lw.sort(lw.sort(x * 2) + 1, descending=True), axis=-1)
+
+    def plan(most):
+        return lw.jit(f, specs=[lw.Spec((lw.Dim("n", max=most), 2000), lw.float32)]).explain()
+
+    assert plan(50).peak_bytes == 2 * 50 * 2000 * 4  # one array, and the one made from it
+    assert plan(50).peak_bytes == lw.jit(f).explain(np.ones((50, 2000), np.float32)).peak_bytes
+    assert plan(None).peak_bytes is None
+
+
+@needs_peak_memory
+def test_a_run_stays_within_the_peak_that_was_planned():
+    setup = """
+f = lw.jit(lambda x: lw.sum(lw.cumulative_sum(lw.cumulative_sum(x * 2, axis=1).T + 1, axis=1)))
+x = np.ones((2048, 2048))
+assert f.explain(x).peak_bytes == 64 << 20
+"""
+    assert 32 < peak_megabytes("f(x)", setup) < 64 + 6
 
 
 # Random programs. A step takes two arrays whose shapes broadcast, and may change the shape.

@@ -1,4 +1,7 @@
-"""Random programs under random stacks of transforms, against loops and finite differences."""
+"""Random programs under random stacks of transforms, against loops and finite differences.
+
+Each is also compiled, for its own shapes and for a symbolic batch.
+"""
 
 import contextlib
 
@@ -116,8 +119,8 @@ def transformed(rng, name, ours, plain, x):
             lambda xs: Plain.vmap(plain)(np.moveaxis(xs, axis, 0)),
             batch,
         )
-    if name == "checkpoint":
-        return lw.checkpoint(ours), plain, x
+    if name in ("checkpoint", "jit"):
+        return getattr(lw, name)(ours), plain, x
     if name == "jvp":
         step = rng.uniform(-1, 1, x.shape)
         return lambda x: lw.jvp(ours, (x,), (step,))[1], lambda x: difference(plain, x, step), x
@@ -137,7 +140,9 @@ def random_case(rng):
     ours, plain = (lambda x: program(Ours, x[0], x[1])), (lambda x: program(Plain, x[0], x[1]))
     x = rng.uniform(-1, 1, (2, N))
     derivatives = rng.choice(["jvp", "grad", "vjp", "jacfwd", "jacrev"], rng.integers(3))
-    others = rng.choice(["vmap", "vmap", "checkpoint"], rng.integers(3 - len(derivatives) // 2))
+    others = rng.choice(
+        ["vmap", "vmap", "checkpoint", "jit"], rng.integers(3 - len(derivatives) // 2)
+    )
     for name in rng.permutation([*derivatives, *others]):
         ours, plain, x = transformed(rng, name, ours, plain, x)
     return ours, x, plain(x)
@@ -151,4 +156,13 @@ def test_a_random_stack_of_transforms(seed):
         with contextlib.suppress(NearAJump):
             case = random_case(rng)
     ours, x, expected = case
-    np.testing.assert_allclose(ours(lw.asarray(x)), expected, rtol=1e-6, atol=1e-6, strict=True)
+    eager = ours(lw.asarray(x))
+    np.testing.assert_allclose(eager, expected, rtol=1e-6, atol=1e-6, strict=True)
+    np.testing.assert_allclose(lw.jit(ours)(x), eager, rtol=1e-13, atol=1e-13, strict=True)
+
+    symbolic = lw.jit(lw.vmap(ours), specs=[lw.Spec((lw.Dim("b"), *x.shape), lw.float64)])
+    batch = np.stack([x, -x, x / 2])
+    wanted = np.stack([eager, *(ours(lw.asarray(item)) for item in batch[1:])])
+    for size in [0, 1, 3]:
+        got = symbolic(batch[:size])
+        np.testing.assert_allclose(got, wanted[:size], rtol=1e-12, atol=1e-12, strict=True)

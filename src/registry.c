@@ -22,9 +22,13 @@
     X(bitwise_xor) \
     X(broadcast) \
     X(ceil) \
+    X(check) \
     X(check_indices) \
+    X(check_range) \
     X(check_sizes) \
     X(checkpoint) \
+    X(cholesky) \
+    X(cofactors) \
     X(complex) \
     X(concat) \
     X(cond) \
@@ -37,24 +41,31 @@
     X(cumulative_sum) \
     X(custom_jvp) \
     X(custom_linear) \
+    X(det) \
     X(diagonal) \
+    X(dim_from) \
     X(divide) \
     X(eig) \
     X(eigh) \
     X(eigvals) \
     X(eigvalsh) \
     X(equal) \
+    X(exchange_rows) \
     X(exp) \
     X(expm1) \
     X(floor) \
     X(floor_divide) \
     X(gather) \
+    X(hessenberg) \
+    X(hessenberg_factors) \
     X(hypot) \
     X(imag) \
+    X(inv) \
     X(iota) \
     X(isfinite) \
     X(isinf) \
     X(isnan) \
+    X(left_eigenvectors) \
     X(less) \
     X(less_equal) \
     X(log) \
@@ -62,6 +73,7 @@
     X(log1p) \
     X(log2) \
     X(logaddexp) \
+    X(lu) \
     X(matmul) \
     X(max) \
     X(maximum) \
@@ -76,15 +88,19 @@
     X(pow) \
     X(prod) \
     X(pure_callback) \
+    X(qr) \
+    X(qr_r) \
     X(real) \
     X(recurrence) \
     X(remainder) \
     X(report_status) \
     X(reshape) \
+    X(resolvent) \
     X(round) \
     X(scan) \
     X(scatter_add) \
     X(scatter_set) \
+    X(schur) \
     X(searchsorted) \
     X(sign) \
     X(signbit) \
@@ -92,8 +108,12 @@
     X(sinh) \
     X(size) \
     X(slice) \
+    X(slogdet) \
     X(solve) \
+    X(solve_commutator) \
+    X(solve_triangular) \
     X(sort) \
+    X(split) \
     X(sqrt) \
     X(stop_gradient) \
     X(subtract) \

@@ -32,6 +32,21 @@ static lw_array *use_check_sizes(lw_scope *s, lw_array *x, lw_array *y) {
     return lw_select(s, padded(s, lw_add(s, x, lw_slice(s, y, 0, 0, 100, 1))), 0, -1);
 }
 
+static lw_array *use_dim_from(lw_scope *s, lw_array *x, lw_array *y) {
+    lw_check(s, lw_isfinite(s, y), "y is finite");
+    lw_array *count = lw_astype(s, lw_dim_value(s, x->shape[0]), LW_INT32);
+    return lw_slice(s, y, 0, 1, lw_dim_from(s, count, 0, 100), 1);
+}
+
+static lw_array *use_split(lw_scope *s, lw_array *x, lw_array *y) {
+    lw_array *parts[] = {x, y, x, y, x, y, x, y, x, y};
+    lw_dim lengths[COUNT_OF(parts)];
+    for (int i = 0; i < COUNT_OF(parts); i++) lengths[i] = x->shape[0];
+    lw_split_lengths(s, lw_concat(s, COUNT_OF(parts), parts, 0), 0, COUNT_OF(parts), lengths,
+                     parts);
+    return parts[7];
+}
+
 static lw_array *use_concat(lw_scope *s, lw_array *x, lw_array *y) {
     return lw_concat(s, 3, (lw_array *[]){x, y, x}, 0);
 }
@@ -148,6 +163,52 @@ static lw_array *use_threefry(lw_scope *s, lw_array *x) {
     return lw_random_normal(s, key, LW_FLOAT32, 3, x->shape);
 }
 
+static lw_array *use_cholesky(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_cholesky(
+        s, lw_add(s, lw_matmul(s, x, lw_matrix_transpose(s, x)), lw_eye(s, y->dtype, 3, 3, 0)),
+        false, NULL);
+}
+
+static void determinant(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {
+    (void)user;
+    out[0] = lw_det(s, in[0], NULL);
+}
+
+static lw_array *use_cofactors(lw_scope *s, lw_array *x, lw_array *y) {
+    lw_array *out[2];
+    lw_call(s, lw_jvp(s, lw_function_new(s, determinant, 1, 1, NULL, NULL)), 2,
+            (lw_array *[]){x, y}, 2, out);
+    return out[1];
+}
+
+static lw_array *use_det(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_det(s, lw_add(s, x, y), NULL);
+}
+
+static lw_array *use_inv(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_inv(s, lw_add(s, x, y), NULL);
+}
+
+static lw_array *use_lu(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_lu_solve(s, lw_lu_factor(s, x, NULL), LW_TRANSPOSED, y, NULL);
+}
+
+static lw_array *use_qr(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_qr(s, flat(s, lw_add(s, x, y)), LW_QR_REDUCED, NULL).q;
+}
+
+static lw_array *use_qr_r(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_qr(s, lw_add(s, x, y), LW_QR_R_ONLY, NULL).r;
+}
+
+static lw_array *use_slogdet(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_slogdet(s, lw_add(s, x, y), NULL).logabsdet;
+}
+
+static lw_array *use_solve_triangular(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_solve_triangular(s, x, LW_LOWER_TRIANGLE, false, LW_UNTRANSPOSED, y, NULL);
+}
+
 static lw_array *use_solve(lw_scope *s, lw_array *x, lw_array *y) {
     return solve_system(s, x, y).x;
 }
@@ -216,6 +277,36 @@ static lw_array *use_recurrence(lw_scope *s, lw_array *x, lw_array *y) {
     return last_output(s, lw_jvp(s, of_one(s, running_product)), x, y);
 }
 
+static lw_array *use_hessenberg(lw_scope *s, lw_array *x) {
+    return lw_hessenberg(s, x, false, NULL).form;
+}
+
+static lw_array *use_hessenberg_factors(lw_scope *s, lw_array *x) {
+    return lw_hessenberg(s, x, true, NULL).basis;
+}
+
+static void hessenberg_basis(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {
+    (void)user;
+    out[0] = use_hessenberg_factors(s, in[0]);
+}
+
+static lw_array *use_solve_commutator(lw_scope *s, lw_array *x, lw_array *y) {
+    return last_output(s, lw_jvp(s, of_one(s, hessenberg_basis)), x, y);
+}
+
+static lw_array *use_schur(lw_scope *s, lw_array *x, lw_array *y) {
+    return lw_schur(s, lw_add(s, x, y), false, NULL).form;
+}
+
+static void eigenvectors(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {
+    (void)user;
+    out[0] = lw_eig(s, in[0], NULL).eigenvectors;
+}
+
+static lw_array *eig_tangent(lw_scope *s, lw_array *x, lw_array *y) {
+    return last_output(s, lw_jvp(s, of_one(s, eigenvectors)), x, y);
+}
+
 static lw_array *use_scan(lw_scope *s, lw_array *x, lw_array *y) {
     return last_output(s, lw_scan(s, halving(s, 2), 1, NULL), x, y);
 }
@@ -252,9 +343,13 @@ static const row rows[] = {
     {"bitwise_xor", LW_INT32, .binary = lw_bitwise_xor},
     {"broadcast", LW_FLOAT64, .binary = use_broadcast},
     {"ceil", LW_FLOAT64, .unary = lw_ceil},
+    {"check", LW_FLOAT64, .binary = use_dim_from},
     {"check_indices", LW_FLOAT64, .binary = use_gather},
+    {"check_range", LW_FLOAT64, .binary = use_dim_from},
     {"check_sizes", LW_FLOAT64, .binary = use_check_sizes},
     {"checkpoint", LW_FLOAT64, .unary = use_checkpoint},
+    {"cholesky", LW_FLOAT64, .binary = use_cholesky},
+    {"cofactors", LW_FLOAT64, .binary = use_cofactors},
     {"complex", LW_FLOAT64, .unary = use_complex},
     {"concat", LW_FLOAT64, .binary = use_concat},
     {"cond", LW_FLOAT64, .binary = use_cond},
@@ -267,24 +362,31 @@ static const row rows[] = {
     {"cumulative_sum", LW_FLOAT64, .unary = use_cumulative_sum},
     {"custom_jvp", LW_FLOAT64, .unary = use_custom},
     {"custom_linear", LW_FLOAT64, .binary = use_custom_linear},
+    {"det", LW_FLOAT64, .binary = use_det},
     {"diagonal", LW_FLOAT64, .unary = use_diagonal},
+    {"dim_from", LW_FLOAT64, .binary = use_dim_from},
     {"divide", LW_FLOAT64, .binary = lw_divide},
     {"eig", LW_FLOAT64, .binary = use_eig},
     {"eigh", LW_FLOAT64, .binary = use_eigh},
     {"eigvals", LW_FLOAT64, .binary = use_eigvals},
     {"eigvalsh", LW_FLOAT64, .binary = use_eigvalsh},
     {"equal", LW_FLOAT64, .binary = lw_equal},
+    {"exchange_rows", LW_FLOAT64, .binary = use_lu},
     {"exp", LW_FLOAT64, .unary = lw_exp},
     {"expm1", LW_FLOAT64, .unary = lw_expm1},
     {"floor", LW_FLOAT64, .unary = lw_floor},
     {"floor_divide", LW_FLOAT64, .binary = lw_floor_divide},
     {"gather", LW_FLOAT64, .binary = use_gather},
+    {"hessenberg", LW_FLOAT64, .unary = use_hessenberg},
+    {"hessenberg_factors", LW_FLOAT64, .unary = use_hessenberg_factors},
     {"hypot", LW_FLOAT64, .binary = lw_hypot},
     {"imag", LW_COMPLEX128, .unary = lw_imag},
+    {"inv", LW_FLOAT64, .binary = use_inv},
     {"iota", LW_FLOAT64, .binary = use_iota},
     {"isfinite", LW_FLOAT64, .unary = lw_isfinite},
     {"isinf", LW_FLOAT64, .unary = lw_isinf},
     {"isnan", LW_FLOAT64, .unary = lw_isnan},
+    {"left_eigenvectors", LW_FLOAT64, .binary = eig_tangent},
     {"less", LW_FLOAT64, .binary = lw_less},
     {"less_equal", LW_FLOAT64, .binary = lw_less_equal},
     {"log", LW_FLOAT64, .unary = lw_log},
@@ -292,6 +394,7 @@ static const row rows[] = {
     {"log1p", LW_FLOAT64, .unary = lw_log1p},
     {"log2", LW_FLOAT64, .unary = lw_log2},
     {"logaddexp", LW_FLOAT64, .binary = lw_logaddexp},
+    {"lu", LW_FLOAT64, .binary = use_lu},
     {"matmul", LW_FLOAT64, .binary = lw_matmul},
     {"max", LW_FLOAT64, .binary = use_max},
     {"maximum", LW_FLOAT64, .binary = lw_maximum},
@@ -306,15 +409,19 @@ static const row rows[] = {
     {"pow", LW_FLOAT64, .binary = lw_pow},
     {"prod", LW_FLOAT64, .binary = use_prod},
     {"pure_callback", LW_FLOAT64, .unary = use_pure_callback},
+    {"qr", LW_FLOAT64, .binary = use_qr},
+    {"qr_r", LW_FLOAT64, .binary = use_qr_r},
     {"real", LW_COMPLEX128, .unary = lw_real},
     {"recurrence", LW_FLOAT64, .binary = use_recurrence},
     {"remainder", LW_FLOAT64, .binary = lw_remainder},
     {"report_status", LW_FLOAT64, .binary = use_svdvals},
     {"reshape", LW_FLOAT64, .binary = use_reshape},
+    {"resolvent", LW_FLOAT64, .binary = eig_tangent},
     {"round", LW_FLOAT64, .unary = lw_round},
     {"scan", LW_FLOAT64, .binary = use_scan},
     {"scatter_add", LW_FLOAT64, .binary = use_scatter_add},
     {"scatter_set", LW_FLOAT64, .binary = use_scatter_set},
+    {"schur", LW_FLOAT64, .binary = use_schur},
     {"searchsorted", LW_FLOAT64, .binary = use_searchsorted},
     {"sign", LW_FLOAT64, .unary = lw_sign},
     {"signbit", LW_FLOAT64, .unary = lw_signbit},
@@ -322,8 +429,12 @@ static const row rows[] = {
     {"sinh", LW_FLOAT64, .unary = lw_sinh},
     {"size", LW_FLOAT64, .binary = use_size},
     {"slice", LW_FLOAT64, .binary = use_slice},
+    {"slogdet", LW_FLOAT64, .binary = use_slogdet},
     {"solve", LW_FLOAT64, .binary = use_solve},
+    {"solve_commutator", LW_FLOAT64, .binary = use_solve_commutator},
+    {"solve_triangular", LW_FLOAT64, .binary = use_solve_triangular},
     {"sort", LW_FLOAT64, .binary = use_searchsorted},
+    {"split", LW_FLOAT64, .binary = use_split},
     {"sqrt", LW_FLOAT64, .unary = lw_sqrt},
     {"stop_gradient", LW_FLOAT64, .unary = lw_stop_gradient},
     {"subtract", LW_FLOAT64, .binary = lw_subtract},

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import scipy.linalg
 
 import lanewise as lw
 from test_random import threefry
 
-# These need symbolic sizes, and so are reached by tests/c/test_primitives.c alone.
-NEEDS_SYMBOLS = {"check_sizes", "size"}
+# These need symbolic sizes, and so are reached by tests/c/test_primitives.c and test_symbolic.py.
+NEEDS_SYMBOLS = {"check_range", "check_sizes", "dim_from", "size", "split"}
 
 
 class Row(NamedTuple):
@@ -143,6 +144,7 @@ both("argsort", lambda xp, z: xp.sort(z), complex_(4))
 both("sort", lambda xp, x: xp.sort(x, axis=0), real(4, 3))
 both("searchsorted", lambda xp, x, v: xp.searchsorted(xp.sort(x), v), real(5), real(2, 2))
 both("gather", lambda xp, x, i: x[:, i], complex_(2, 4), integer(3, 2))
+ROWS.append(Row("check", lambda x: (lw.check(x < 9), x * x)[1], np.square, (real(3),)))
 both("check_indices", lambda xp, x, i, j: x[i, j], real(4, 4, 2), integer(3, low=-4), integer())
 
 
@@ -195,6 +197,67 @@ both("svdvals", lambda xp, a: xp.linalg.svdvals(a), real(2, 3))
 both("report_status", lambda xp, a: xp.linalg.svdvals(a), real(2, 2, 2))
 both("eig", weighted_moduli, real(3, 3))
 both("eigvals", exponential_trace, real(4, 4))
+
+
+def rebuilt(form, basis):
+    return basis @ form @ lw.linalg.inv(basis)
+
+
+def by_hessenberg(a):
+    return rebuilt(*lw.linalg.hessenberg(a, calc_q=True))
+
+
+def by_eig(a):
+    values, vectors = lw.linalg.eig(a)
+    return lw.real(rebuilt(lw.diag(values), vectors))
+
+
+ROWS.append(Row("hessenberg", lw.linalg.hessenberg, scipy.linalg.hessenberg, (real(4, 4),)))
+ROWS.append(Row("hessenberg_factors", by_hessenberg, lambda a: a, (complex_(3, 3),)))
+ROWS.append(Row("schur", lambda a: rebuilt(*lw.linalg.schur(a)), lambda a: a, (real(3, 3),)))
+for name, f in [
+    ("solve_commutator", by_hessenberg),
+    ("left_eigenvectors", by_eig),
+    ("resolvent", by_eig),
+]:
+    ROWS.append(
+        Row(name, lambda a, da, f=f: lw.jvp(f, (a,), (da,))[1], lambda a, da: da, (real(3, 3),) * 2)
+    )
+def dominant(*shape):
+    """Far from singular, with pivots that a small step does not change."""
+    return lambda rng: rng.uniform(0.2, 1, shape) + 4 * np.roll(np.eye(*shape), 1, 0)
+
+
+def solve_lower(a, b):
+    return lw.linalg.solve_triangular(a, b, lower=True)
+
+
+def solve_by_factors(a, b):
+    return lw.linalg.lu_solve(lw.linalg.lu_factor(a), b)
+
+
+def cofactors(a):
+    return np.linalg.det(a) * np.linalg.inv(a).T
+
+
+both("cholesky", lambda xp, a: xp.linalg.cholesky(a @ a.T), dominant(3, 3))
+both("det", lambda xp, a: xp.linalg.det(a), real(3, 3))
+both("slogdet", lambda xp, a: xp.linalg.slogdet(a), dominant(3, 3))
+both("inv", lambda xp, a: xp.linalg.inv(a), dominant(3, 3))
+both("solve", lambda xp, a, b: xp.linalg.solve(a, b), dominant(3, 3), real(3, 2))
+both("qr", lambda xp, a: xp.linalg.qr(a), dominant(4, 2))
+both("qr_r", lambda xp, a: xp.linalg.qr(a, mode="r"), dominant(2, 3))
+ROWS += [
+    Row("cofactors", lw.grad(lw.linalg.det), cofactors, (dominant(3, 3),)),
+    Row("lu", solve_by_factors, np.linalg.solve, (dominant(3, 3), real(3))),
+    Row("exchange_rows", solve_by_factors, np.linalg.solve, (dominant(2, 2), complex_(2, 2))),
+    Row(
+        "solve_triangular",
+        solve_lower,
+        lambda a, b: np.linalg.solve(np.tril(a), b),
+        (real(3, 3, low=1), real(3, 2)),
+    ),
+]
 
 
 def tangent_of_squared_spectrum(a, da):

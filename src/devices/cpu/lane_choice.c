@@ -49,28 +49,49 @@ static int64_t item_bytes(const region_step *lanes) {
     return bytes;
 }
 
-lane_choice choose_lanes(lw_scope *s, const cpu_job *job, const region_step *lanes) {
-    const lane_table *tables[BUILD_COUNT] = {[BUILD_SINGLE] =
-                                                 job->isa->single_lanes[lanes->element],
-                                             [BUILD_WIDE] = job->isa->lanes[lanes->element],
-                                             [BUILD_LAPACK] = lapack_tables[lanes->element]};
+typedef struct {
+    const lane_table *tables[BUILD_COUNT];
+    lane_costs call;
+    double batch[BUILD_COUNT]; /* nanoseconds */
+    bool takes_lapack;
+} step_options;
+
+static step_options weigh_builds(lw_scope *s, const cpu_job *job, const region_step *lanes) {
+    step_options o = {{[BUILD_SINGLE] = job->isa->single_lanes[lanes->element],
+                       [BUILD_WIDE] = job->isa->lanes[lanes->element],
+                       [BUILD_LAPACK] = lapack_tables[lanes->element]}};
     int64_t bytes = item_bytes(lanes);
-    int width = tables[BUILD_WIDE]->width;
-    lane_costs costs = estimate_lane_costs(lanes, bytes, width);
-    double totals[BUILD_COUNT];
+    int width = o.tables[BUILD_WIDE]->width;
+    o.call = estimate_lane_costs(lanes, bytes, width);
     for (int i = 0; i < BUILD_COUNT; i++)
-        totals[i] = batch_nanoseconds(job->item_count, tables[i]->width, costs.nanoseconds[i]);
+        o.batch[i] = batch_nanoseconds(job->item_count, o.tables[i]->width, o.call.nanoseconds[i]);
+    if (bytes > LARGEST_GROUP_BYTES / width) o.batch[BUILD_WIDE] = INFINITY;
+    double lapack = o.batch[BUILD_LAPACK];
+    o.takes_lapack =
+        allows_lapack(lanes) && isfinite(lapack) &&
+        lapack_is_chosen(s, lapack < o.batch[BUILD_SINGLE] && lapack < o.batch[BUILD_WIDE]);
+    return o;
+}
 
-    bool fits = bytes <= LARGEST_GROUP_BYTES / width;
-    lane_build best = fits && totals[BUILD_WIDE] < totals[BUILD_SINGLE] ? BUILD_WIDE : BUILD_SINGLE;
-    if (allows_lapack(lanes) && isfinite(totals[BUILD_LAPACK]) &&
-        lapack_is_chosen(s, totals[BUILD_LAPACK] < totals[best]))
-        best = BUILD_LAPACK;
+bool suits_groups(lw_scope *s, const cpu_job *job) {
+    double saving = 0;
+    for (const region_step *each = job->region->steps; each; each = each->next) {
+        if (each->kind != STEP_LANES) continue;
+        step_options o = weigh_builds(s, job, each);
+        if (o.takes_lapack) return false;
+        saving += o.batch[BUILD_SINGLE] - o.batch[BUILD_WIDE];
+    }
+    return saving > 0;
+}
 
-    const lane_table *table = tables[best];
+lane_choice choose_lanes(lw_scope *s, const cpu_job *job, const region_step *lanes,
+                         bool in_groups) {
+    step_options o = weigh_builds(s, job, lanes);
+    lane_build build = in_groups ? BUILD_WIDE : o.takes_lapack ? BUILD_LAPACK : BUILD_SINGLE;
+    const lane_table *table = o.tables[build];
     return (lane_choice){.kernel = table->kernels[lanes->kernel],
                          .width = table->width,
-                         .item_nanoseconds = costs.nanoseconds[best] / table->width,
+                         .item_nanoseconds = o.call.nanoseconds[build] / table->width,
                          .is_slow = larger(lanes->problem->m, lanes->problem->n) >= SLOW_SIZE,
-                         .calls_lapack = best == BUILD_LAPACK};
+                         .calls_lapack = build == BUILD_LAPACK};
 }

@@ -15,6 +15,10 @@ typedef struct {
     bool calls_lapack; /* then it must run within lapack_parallel_run */
 } lane_choice;
 
-lane_choice choose_lanes(lw_scope *s, const cpu_job *job, const region_step *lanes);
+/* Whether a region's lane kernels should be the wide ones. They all are or none is, since a kernel
+ * of width 1 would have to work through the padding of each group. */
+bool suits_groups(lw_scope *s, const cpu_job *job);
+
+lane_choice choose_lanes(lw_scope *s, const cpu_job *job, const region_step *lanes, bool in_groups);
 
 #endif

@@ -16,9 +16,9 @@ enum {
 };
 
 /* Returns the bytes of scratch that the kernel needs. */
-static int64_t plan_lanes(lw_scope *s, tile_plan *plan, planned_step *planned) {
+static int64_t plan_lanes(lw_scope *s, tile_plan *plan, planned_step *planned, bool in_groups) {
     const region_step *lanes = planned->step;
-    lane_choice chosen = planned->lanes = choose_lanes(s, &plan->job, lanes);
+    lane_choice chosen = planned->lanes = choose_lanes(s, &plan->job, lanes, in_groups);
     int64_t longest = 0, scratch = 0;
     for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
         longest = larger(longest, lanes->slots[i]->rows);
@@ -57,11 +57,12 @@ static int64_t plan_steps(lw_scope *s, tile_plan *plan) {
     planned_step *planned = plan->steps =
         arena_allocate(s, plan->job.memory, plan->step_count, sizeof *planned);
     int64_t kernel_scratch = 0;
+    bool in_groups = suits_groups(s, &plan->job);
     for (const region_step *each = plan->job.region->steps; each && scope_ok(s);
          each = each->next, planned++) {
         *planned = (planned_step){.step = each};
         if (each->kind == STEP_LANES)
-            kernel_scratch = larger(kernel_scratch, plan_lanes(s, plan, planned));
+            kernel_scratch = larger(kernel_scratch, plan_lanes(s, plan, planned, in_groups));
         else if (each->kind != STEP_COPY)
             plan_loop(plan, planned);
         plan->item_nanoseconds += 0.01 * (double)slot_bytes(each->slots[each->input_count]);

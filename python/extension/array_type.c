@@ -2,12 +2,14 @@
 #include "subscript.h"
 
 #include "dims.h"
+#include "ops/literal.h"
 
 PyTypeObject *array_type;
 static PyObject *dtype_objects; /* a tuple, by lw_dtype */
 
-PyObject *wrap_array(lw_scope *s, lw_array *x) {
-    if (scope_ok(s) && x->is_literal) x = lw_astype(s, x, x->dtype); /* an Array has a firm dtype */
+/* An Array has a firm dtype, unless it stands for a Python number that is being traced. */
+PyObject *wrap_as_it_is(lw_scope *s, lw_array *x) {
+    if (scope_ok(s) && x->is_literal && !is_traced_number(x)) x = lw_astype(s, x, x->dtype);
     if (!scope_ok(s)) return NULL;
     array_object *wrapped = PyObject_New(array_object, array_type);
     if (wrapped)
@@ -17,10 +19,14 @@ PyObject *wrap_array(lw_scope *s, lw_array *x) {
     return (PyObject *)wrapped;
 }
 
+PyObject *wrap_array(lw_scope *s, lw_array *x) {
+    return wrap_as_it_is(s, scope_ok(s) && x->is_literal ? lw_astype(s, x, x->dtype) : x);
+}
+
 PyObject *wrap_arrays(lw_scope *s, int count, lw_array *const *arrays) {
     PyObject *tuple = scope_ok(s) ? PyTuple_New(count) : NULL;
     for (int i = 0; i < count && python_ok(s); i++)
-        PyTuple_SetItem(tuple, i, wrap_array(s, arrays[i]));
+        PyTuple_SetItem(tuple, i, wrap_as_it_is(s, arrays[i]));
     if (!python_ok(s)) Py_CLEAR(tuple);
     return tuple;
 }
@@ -57,17 +63,25 @@ static PyGetSetDef attributes[] = {{"shape", get_shape, NULL, "The size of each 
 
 /* Operators */
 
-static PyObject *unary_operator(lw_array *(*f)(lw_scope *, lw_array *), PyObject *x) {
-    lw_scope s;
-    open_scope(&s);
-    return close_with_array(&s, f(&s, to_array(&s, x)));
+/* Python's operators make a number of numbers, and that holds for traced ones too. */
+static PyObject *close_with_result(lw_scope *s, lw_array *result, bool of_numbers) {
+    return close_with_object(s,
+                             wrap_as_it_is(s, of_numbers ? as_traced_number(s, result) : result));
 }
 
-static PyObject *binary_operator(binary_function f, PyObject *x, PyObject *y) {
-    if (!is_array_like(x) || !is_array_like(y)) Py_RETURN_NOTIMPLEMENTED;
+static PyObject *unary_operator(lw_array *(*f)(lw_scope *, lw_array *), PyObject *self) {
     lw_scope s;
     open_scope(&s);
-    return close_with_array(&s, f(&s, to_array(&s, x), to_array(&s, y)));
+    lw_array *x = to_array(&s, self);
+    return close_with_result(&s, f(&s, x), x->is_literal);
+}
+
+static PyObject *binary_operator(binary_function f, PyObject *left, PyObject *right) {
+    if (!is_array_like(left) || !is_array_like(right)) Py_RETURN_NOTIMPLEMENTED;
+    lw_scope s;
+    open_scope(&s);
+    lw_array *x = to_array(&s, left), *y = to_array(&s, right);
+    return close_with_result(&s, f(&s, x, y), x->is_literal && y->is_literal);
 }
 
 #define UNARY_OPERATORS(X)                                                                         \

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "array/buffer.h"
+#include "ops/literal.h"
 #include "ops/ops.h"
 
 /* Conversion */
@@ -36,6 +37,10 @@ static PyObject *bind_result_type(lw_scope *s, PyObject *const *args) {
 
 static PyObject *bind_is_traced(lw_scope *s, PyObject *const *args) {
     return PyBool_FromLong(to_array(s, args[0])->value != NULL);
+}
+
+static PyObject *bind_is_traced_number(lw_scope *s, PyObject *const *args) {
+    return PyBool_FromLong(is_traced_number(to_array(s, args[0])));
 }
 
 static PyObject *bind_is_borrowed(lw_scope *s, PyObject *const *args) {
@@ -260,6 +265,7 @@ static lw_array *spreading(lw_scope *s, PyObject *const *args,
     X(copy, 1, array)                                                                              \
     X(result_type, 1, object)                                                                      \
     X(is_traced, 1, object)                                                                        \
+    X(is_traced_number, 1, object)                                                                 \
     X(is_borrowed, 1, object)                                                                      \
     X(share_memory, 2, object)                                                                     \
     X(require_untraced, 2, object)                                                                 \

@@ -56,6 +56,8 @@ static inline lw_array *array_of(PyObject *x) { return ((array_object *)x)->arra
 
 /* New references, or NULL with the scope failed. */
 PyObject *wrap_array(lw_scope *s, lw_array *x);
+/* These two let a traced number stay one. */
+PyObject *wrap_as_it_is(lw_scope *s, lw_array *x);
 PyObject *wrap_arrays(lw_scope *s, int count, lw_array *const *arrays); /* a tuple */
 
 /* to_array.c */

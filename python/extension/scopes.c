@@ -79,6 +79,7 @@ static PyObject *exception_for(lw_status status) {
     case LW_ERROR_INDEX: return PyExc_IndexError;
     case LW_ERROR_MEMORY: return PyExc_MemoryError;
     case LW_ERROR_CANCELLED: return cancelled_error;
+    case LW_ERROR_FILE: return PyExc_OSError;
     default: return PyExc_ValueError;
     }
 }

@@ -141,7 +141,7 @@ static void unpin(lw_scope *s, PyObject *value, PyObject *self) {
  * place. */
 static bool begin_write(lw_scope *s, PyObject *self) {
     s->host = NULL;
-    return array_is_exclusive(array_of(self));
+    return array_is_exclusive(array_of(self), 1);
 }
 
 int array_assign_subscript(PyObject *self, PyObject *index, PyObject *value) {
@@ -166,7 +166,7 @@ int array_assign_subscript(PyObject *self, PyObject *index, PyObject *value) {
 
 PyObject *array_assign_operation(const char *symbol, binary_function f, PyObject *self,
                                  PyObject *other) {
-    if (!is_array_like(other)) Py_RETURN_NOTIMPLEMENTED;
+    if (!is_array_like(other) || array_of(self)->is_literal) Py_RETURN_NOTIMPLEMENTED;
     lw_scope s;
     open_scope(&s);
     lw_array *y = to_array(&s, other);

@@ -38,7 +38,7 @@ def _with_copy_rule(name: str, source: object, result: Array, copy: bool | None)
     if copy:
         return _core.copy(result)
     if isinstance(source, Array) and source.dtype is result.dtype:
-        return source
+        return result if _core.is_traced_number(source) else source
     if copy is False and not _core.is_borrowed(result):
         raise ValueError(
             f"{name}: copy=False, but the memory of this {type(source).__name__} cannot be "

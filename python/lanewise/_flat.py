@@ -10,6 +10,9 @@ from ._typing import Tree
 
 Leaves = tuple[Any, ...]
 
+# Arguments of these types need no flattening.
+ARRAY_TYPES = frozenset({_core.Array, np.ndarray})
+
 
 def flatten(tree: Tree) -> tuple[Leaves, _tree.Structure]:
     leaves, structure = _tree.flatten(tree)
@@ -24,7 +27,9 @@ def leaves_like(what: str, tree: Tree, structure: _tree.Structure) -> Leaves:
 
 
 def _is_array(x: object) -> bool:
-    return type(x) is _core.Array or (type(x) is np.ndarray and x.dtype.kind in "biufc")
+    if type(x) is _core.Array:
+        return not _core.is_traced_number(x)
+    return type(x) is np.ndarray and x.dtype.kind in "biufc"
 
 
 def shielded(tree: Tree) -> Tree:

@@ -9,10 +9,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core, _spec, _tree
-from ._flat import FlatFunction, Leaves, flatten, leaves_like, require_function
+from ._flat import ARRAY_TYPES, FlatFunction, Leaves, flatten, leaves_like, require_function
 from ._transformed import Transformed
 from ._typing import Tree
-from ._vmap import _ARRAY_TYPES
 
 __all__ = ["jit", "profile"]
 
@@ -105,7 +104,7 @@ class Jit(Transformed):
         self._plain = _core.program_cache() if not any(static) and specs is None else None
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if self._plain and not kwargs and _ARRAY_TYPES.issuperset(map(type, args)):
+        if self._plain and not kwargs and ARRAY_TYPES.issuperset(map(type, args)):
             cache, leaves = self._plain, args
         else:
             leaves, *signature = self._take_apart(args, kwargs)

@@ -27,7 +27,7 @@ def _values(x: Array, operation: str) -> np.ndarray[Any, Any]:
 def _printable(x: Array) -> np.ndarray[Any, Any] | None:
     try:
         return _values(x, "printing")
-    except TypeError:  # it is being traced, and has no values
+    except (TypeError, ValueError):  # it is being traced, or was donated
         return None
 
 

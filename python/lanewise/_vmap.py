@@ -4,15 +4,10 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from . import _core, _tree
-from ._core import Array
-from ._flat import require_function, shielded
+from ._flat import ARRAY_TYPES, require_function, shielded
 from ._transformed import Transformed
 from ._typing import Tree
-
-_ARRAY_TYPES = frozenset({Array, np.ndarray})
 
 
 class _Vmap(Transformed):
@@ -29,7 +24,7 @@ class _Vmap(Transformed):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         f, in_axes = self.__wrapped__, self._in_axes
         # Plain arrays, the usual case, need no flattening.
-        if type(in_axes) is int and not kwargs and _ARRAY_TYPES.issuperset(map(type, args)):
+        if type(in_axes) is int and not kwargs and ARRAY_TYPES.issuperset(map(type, args)):
             return self._map(f, args, in_axes)
 
         leaves, structure = _tree.flatten((args, kwargs))

@@ -62,8 +62,16 @@ bool arrays_check(lw_scope *s, const char *operation, int count, lw_array *const
     return scope_ok(s);
 }
 
+void array_tell_fate(lw_scope *s, const char *operation, const lw_array *x) {
+    const char *fate = ((const trace_token *)x->owner)->fate;
+    if (fate)
+        scope_fail(s, LW_ERROR_VALUE, "%s: this %s array of shape %s %s", operation,
+                   lw_dtype_name(x->dtype), array_shape_phrase(x).chars, fate);
+}
+
 bool array_check_concrete(lw_scope *s, const char *operation, const lw_array *x) {
     if (!array_check(s, operation, x) || !x->value) return scope_ok(s);
+    array_tell_fate(s, operation, x);
     const char *remedy =
         array_known((lw_array *)x)->value
             ? "so it has no values. In place of an if, use lw.where or lw.cond; to "
@@ -102,6 +110,15 @@ bool array_is_row_major(const lw_array *x) {
         expected *= x->shape[i];
     }
     return matches || expected == 0;
+}
+
+bool array_is_exclusive(const lw_array *x, long holders) {
+    if (x->value || !x->owner || buffer_is_borrowed(x->owner) ||
+        atomic_load(&x->header.references) > holders || atomic_load(&x->owner->references) != 1)
+        return false;
+    for (int i = 0; i < x->rank; i++)
+        if (x->strides[i] == 0 && x->shape[i] > 1) return false; /* broadcast */
+    return true;
 }
 
 void array_set_row_major(lw_array *x) {

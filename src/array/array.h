@@ -24,6 +24,14 @@ struct lw_array {
     lw_dim *shape;
 };
 
+/* What a traced array holds, so that one that escapes gives an error and never a dangling pointer.
+ * It does not hold the graph, which may hold a user's function that closes over the array. */
+typedef struct {
+    object header;
+    const char *transform;
+    const char *fate; /* for an array that belongs to no trace: why it has no values */
+} trace_token;
+
 /* What calls return after an error: a static float64 zero, whose fields are safe to read. */
 extern lw_array *const poison;
 /* A static scalar, for effects that always happen. */
@@ -57,6 +65,8 @@ static inline bool array_check(lw_scope *s, const char *operation, const lw_arra
 bool arrays_check(lw_scope *s, const char *operation, int count, lw_array *const *arrays);
 /* The same, and that it has values. */
 bool array_check_concrete(lw_scope *s, const char *operation, const lw_array *x);
+/* For a traced array: fails if its token has a fate. */
+void array_tell_fate(lw_scope *s, const char *operation, const lw_array *x);
 /* That a row-major copy could be addressed, even with its empty axes grown to 1. This holds for
  * every concrete array, so sizes and offsets within one need no further checks. */
 bool array_check_size(lw_scope *s, const lw_array *x);
@@ -65,6 +75,8 @@ bool array_check_size(lw_scope *s, const lw_array *x);
 int64_t array_size(const lw_array *x);
 bool array_is_row_major(const lw_array *x);
 void array_set_row_major(lw_array *x);
+/* Whether its memory may be written: nothing can see it but the holders of that many references. */
+bool array_is_exclusive(const lw_array *x, long holders);
 
 /* The stride along one of `batch_rank` axes, to which those before the core of `x` broadcast. */
 static inline int64_t broadcast_stride(const lw_array *x, int core_rank, int batch_rank, int axis) {

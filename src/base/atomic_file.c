@@ -11,7 +11,7 @@
 #include "base/scope.h"
 
 static void fail_to_write(lw_scope *s, const char *path) {
-    scope_fail(s, LW_ERROR_VALUE /*FILE*/, "cannot write %s: %s", path, strerror(errno));
+    scope_fail(s, LW_ERROR_FILE, "cannot write %s: %s", path, strerror(errno));
 }
 
 atomic_file atomic_file_open(lw_scope *s, const char *path) {

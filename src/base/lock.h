@@ -3,7 +3,15 @@
 #ifndef LANEWISE_BASE_LOCK_H
 #define LANEWISE_BASE_LOCK_H
 
-typedef enum { LOCK_BLOCK_CACHE, LOCK_DIMENSIONS, LOCK_LAPACK, LOCK_WARNINGS, LOCK_COUNT } lock_id;
+typedef enum {
+    LOCK_BLOCK_CACHE,
+    LOCK_DIMENSIONS,
+    LOCK_JIT,
+    LOCK_LAPACK,
+    LOCK_PROFILE,
+    LOCK_WARNINGS,
+    LOCK_COUNT
+} lock_id;
 
 void lock_acquire(lock_id lock);
 void lock_release(lock_id lock);

@@ -15,11 +15,13 @@ static inline void object_init(object *self, void (*destroy)(object *)) {
     self->destroy = destroy;
 }
 
-static inline object *object_retain(object *self) {
+static inline object *object_retain_many(object *self, long count) {
     if (self && self->destroy)
-        atomic_fetch_add_explicit(&self->references, 1, memory_order_relaxed);
+        atomic_fetch_add_explicit(&self->references, count, memory_order_relaxed);
     return self;
 }
+
+static inline object *object_retain(object *self) { return object_retain_many(self, 1); }
 
 static inline void object_release(object *self) {
     if (!self || !self->destroy) return;

@@ -25,24 +25,24 @@ static void put_first(program_cache *cache, int index, program *p) {
 program *cache_find(lw_scope *s, program_cache *cache, const array_list *inputs) {
     if (!scope_ok(s)) return NULL;
     program *found = NULL;
-    lock_acquire(LOCK_WARNINGS);
+    lock_acquire(LOCK_JIT);
     for (int i = 0; i < cache->count && !found; i++) {
         if (inputs && !suits(cache->programs[i], *inputs)) continue;
         found = cache->programs[i];
         lw_retain(found);
         put_first(cache, i, found);
     }
-    lock_release(LOCK_WARNINGS);
+    lock_release(LOCK_JIT);
     return found && scope_adopt(s, &found->header) ? found : NULL;
 }
 
 void cache_add(program_cache *cache, program *p) {
     if (!p || !p->compiled) return;
     lw_retain(p);
-    lock_acquire(LOCK_WARNINGS);
+    lock_acquire(LOCK_JIT);
     program *evicted = cache->count == CACHED_PROGRAMS ? cache->programs[--cache->count] : NULL;
     put_first(cache, cache->count++, p);
-    lock_release(LOCK_WARNINGS);
+    lock_release(LOCK_JIT);
     lw_release(evicted);
 }
 

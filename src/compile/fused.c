@@ -34,9 +34,23 @@ static void fused_shape(lw_scope *s, call *c) {
         declare_result(s, c, i, r->outputs[i]->dtype, r->outputs[i]->rank, r->outputs[i]->shape);
 }
 
+/* At an operand's last use, the evaluator holds the only reference to it. */
+static bool take_memory(lw_array *result, const lw_array *operand) {
+    if (!array_is_exclusive(operand, 1) || !array_is_row_major(operand) ||
+        !shape_equal(operand->rank, operand->shape, result->rank, result->shape))
+        return false;
+    array_set_row_major(result);
+    result->owner = object_retain(operand->owner);
+    result->data = operand->data;
+    return true;
+}
+
 static void fused_perform(lw_scope *s, const call *c) {
     const region *r = region_of(c->attributes);
-    for (int i = 0; i < r->output_count; i++) array_allocate(s, c->results[i]);
+    const int *overwrites = ((const fused_attributes *)c->attributes)->fused->overwrites;
+    for (int i = 0; i < r->output_count; i++)
+        if (overwrites[i] < 0 || !take_memory(c->results[i], c->operands[overwrites[i]]))
+            array_allocate(s, c->results[i]);
     if (scope_ok(s) && array_size(c->results[0]) > 0) cpu_run(s, r, c->operands, c->results);
 }
 

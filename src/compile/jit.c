@@ -16,7 +16,7 @@ static array_list call_compiled(lw_scope *s, array_list inputs, void *self) {
     jit_settings *jit = ((const lw_function *)self)->settings;
     program *p = cache_find(s, &jit->cache, jit->has_specs ? NULL : &inputs);
     if (!p) {
-        p = program_new(s, part_of(self, 0), inputs, jit->donated);
+        p = program_new(s, part_of(self, 0), inputs, (donation){jit->donated, 1});
         cache_add(&jit->cache, p);
     }
     return program_run(s, p, inputs);
@@ -39,7 +39,7 @@ lw_function *lw_jit_with(lw_scope *s, lw_function *f, const lw_jit_options *opti
     jit->has_specs = given.specs && arrays_check(s, "jit", f->input_count, given.specs);
     if (jit->has_specs)
         cache_add(&jit->cache, program_new(s, routine_of(f), list_view(f->input_count, given.specs),
-                                           jit->donated));
+                                           (donation){jit->donated, 1}));
     return scope_ok(s) ? compiled : poison_function;
 }
 
@@ -50,7 +50,7 @@ static program *program_for(lw_scope *s, lw_function *f, int count, lw_array *co
         !function_check_counts(s, "explain", "the function", f, count, f->output_count) ||
         !arrays_check(s, "explain", count, inputs))
         return NULL;
-    return program_new(s, routine_of(f), list_view(count, inputs), NULL);
+    return program_new(s, routine_of(f), list_view(count, inputs), (donation){0});
 }
 
 const char *lw_explain(lw_scope *s, lw_function *f, int input_count, lw_array *const *inputs) {

@@ -7,6 +7,7 @@
 #include "array/foreign.h"
 #include "base/memory.h"
 #include "control/body.h"
+#include "ops/literal.h"
 
 static void destroy(object *self) {
     program *p = (program *)self;
@@ -19,12 +20,14 @@ static void destroy(object *self) {
 typedef struct {
     routine f;
     const program *program;
-    const bool *donated;
+    donation donated;
 } tracing;
 
 static array_list run_function(lw_scope *s, array_list inputs, void *context) {
     const tracing *t = context;
-    inputs = list_tail(inputs, 1);
+    inputs = list_copy(s, list_tail(inputs, 1));
+    for (int i = 0; i < inputs.count; i++)
+        if (t->program->is_weak[i]) inputs.items[i] = as_traced_number(s, inputs.items[i]);
     return routine_run(s, t->f, inputs);
 }
 
@@ -45,10 +48,11 @@ static bool freeze_captures(lw_scope *s, graph *g) {
 
 static array_list run_at_top(lw_scope *s, array_list inputs, void *context) {
     const tracing *t = context;
+    inputs = take_donated(s, inputs, t->donated);
     return graph_run(s, list_join(s, LIST_OF(always_true), inputs), t->program->traced);
 }
 
-program *program_new(lw_scope *s, routine f, array_list like, const bool *donated) {
+program *program_new(lw_scope *s, routine f, array_list like, donation donated) {
     program *p = memory_allocate(s, (int64_t)sizeof *p + like.count);
     if (!p) return NULL;
     *p = (program){0};

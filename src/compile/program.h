@@ -2,6 +2,7 @@
 #ifndef LANEWISE_COMPILE_PROGRAM_H
 #define LANEWISE_COMPILE_PROGRAM_H
 
+#include "compile/donation.h"
 #include "compile/passes.h"
 
 /* Immutable once it is made, so any thread may run it. */
@@ -13,9 +14,9 @@ typedef struct {
     bool is_weak[];  /* for each input, whether it was traced as a number written in a formula */
 } program;
 
-/* Traces `f` on arrays like those. `donated` marks inputs, and may be NULL. It returns NULL on
+/* Traces `f` on arrays like those. It returns NULL on
  * error, and else a program that belongs to the scope. */
-program *program_new(lw_scope *s, routine f, array_list like, const bool *donated);
+program *program_new(lw_scope *s, routine f, array_list like, donation donated);
 
 /* Runs the compiled graph. Within another transform it replays the traced one, for that to see. */
 array_list program_run(lw_scope *s, const program *p, array_list inputs);

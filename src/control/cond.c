@@ -202,7 +202,11 @@ static void cond_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_ar
     .core_rank_of = cond_core_rank, .shape = cond_shape, .perform = cond_perform,                  \
     .batch = cond_batch, .jvp = cond_jvp, .transpose = cond_transpose
 
-const primitive cond_primitive = {BRANCHES("cond")};
+/* A checkpoint never is inlined: its work would be merged with the same work in the forward pass.
+ */
+static bool cond_can_inline(const call *c) { return c->batch_rank > 0 || !c->operands[0]->value; }
+
+const primitive cond_primitive = {BRANCHES("cond"), .can_inline = cond_can_inline};
 const primitive checkpoint_primitive = {BRANCHES("checkpoint")};
 
 static graph *trace_branch(lw_scope *s, const char *transform, routine f, array_list inputs,

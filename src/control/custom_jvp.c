@@ -30,6 +30,12 @@ static void custom_perform(lw_scope *s, const call *c) {
     list_store(s, graph_run(s, operands_of(c), body_of(c->attributes)), c->results);
 }
 
+/* Nothing is differentiated after it is compiled, so the rule is not needed then. */
+static bool custom_can_inline(const call *c) {
+    (void)c;
+    return true;
+}
+
 static array_list trace_and_apply(lw_scope *s, routine f, lw_function *rule, int64_t argument_count,
                                   array_list operands) {
     graph *body = trace_body(s, "custom_jvp", f, operands);
@@ -131,6 +137,7 @@ const primitive custom_jvp_primitive = {
     .core_rank_of = custom_core_rank,
     .shape = custom_shape,
     .perform = custom_perform,
+    .can_inline = custom_can_inline,
     .batch = custom_batch,
     .jvp = custom_rule,
     .transpose = custom_transpose,

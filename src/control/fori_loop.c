@@ -30,7 +30,9 @@ static array_list step_and_count(lw_scope *s, array_list state, void *context) {
                            shape_is_symbolic(after->rank, after->shape);
         if (!may_settle && !is_symbolic) require_steady_part(s, "fori_loop", i, before, after);
     }
-    return list_join(s, LIST_OF(lw_add(s, first_of(state), lw_int(s, 1))), next);
+    lw_array *counter = lw_add(s, first_of(state), lw_int(s, 1));
+    if (first_of(state)->is_literal) counter = as_traced_number(s, counter);
+    return list_join(s, LIST_OF(counter), next);
 }
 
 static bool is_data(const lw_array *bound) { return bound->value && !is_symbolic_literal(bound); }

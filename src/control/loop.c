@@ -1,23 +1,44 @@
 #include "control/loop.h"
 
+#include "ops/literal.h"
 #include "transforms/batching.h"
+
+typedef struct {
+    routine body;
+    array_list state;
+    bool *stays_a_number;
+} loop_step;
+
+static array_list step_with_numbers(lw_scope *s, array_list inputs, void *context) {
+    const loop_step *step = context;
+    inputs = list_copy(s, inputs);
+    for (int i = 0; i < step->state.count && i < inputs.count; i++)
+        if (step->state.items[i]->is_literal)
+            inputs.items[i] = as_traced_number(s, inputs.items[i]);
+    array_list outputs = routine_run(s, step->body, inputs);
+    for (int i = 0; i < step->state.count && i < outputs.count; i++)
+        step->stays_a_number[i] = outputs.items[i]->is_literal;
+    return outputs;
+}
 
 graph *trace_loop_body(lw_scope *s, const char *transform, routine body, array_list *state,
                        array_list rest) {
     *state = list_copy(s, *state);
+    loop_step step = {body, *state, scope_allocate(s, state->count, sizeof(bool))};
     graph *g = NULL;
     for (bool changed = true; changed && scope_ok(s);) {
-        routine adapted = {run_user_body, &(user_body){body, empty_list, *state}};
+        routine adapted = {run_user_body,
+                           &(user_body){{step_with_numbers, &step}, empty_list, *state}};
         g = trace_body(s, transform, adapted,
                        list_join(s, list_join(s, LIST_OF(always_true), *state), rest));
         changed = false;
         for (int i = 0; g && i < state->count && i < g->output_count; i++) {
             lw_array *x = state->items[i];
             lw_dtype dtype = g->outputs[i]->dtype;
-            if (!x->is_literal || dtype == x->dtype ||
+            if (!x->is_literal || (step.stays_a_number[i] && dtype == x->dtype) ||
                 dtype != dtype_promote_literal(dtype, x->dtype))
                 continue;
-            state->items[i] = promote(s, transform, x, dtype);
+            state->items[i] = lw_astype(s, promote(s, transform, x, dtype), dtype);
             changed = true;
         }
     }

@@ -5,9 +5,9 @@
 
 #include "control/body.h"
 
-/* Traces a body that is given `rest` after the state. An integer literal in the state, such as the
- * 0 that a sum begins with, takes the dtype that the body gives it, and `state` is changed to
- * match. */
+/* Traces a body that is given `rest` after the state. A literal in the state, such as the 0 that a
+ * sum begins with, widens nothing. If the body makes an array of it, it takes that array's dtype,
+ * `state` is changed to match, and the body is traced again. */
 graph *trace_loop_body(lw_scope *s, const char *transform, routine body, array_list *state,
                        array_list rest);
 

@@ -21,7 +21,7 @@ typedef enum {
     FIELD_TEXT,    /* const char * */
     /* A graph holds a reference to each of these in its nodes. */
     FIELD_GRAPH,   /* a closed graph *, or NULL */
-    FIELD_FUNCTION /* lw_function * */
+    FIELD_FUNCTION /* lw_function *, or another counted object that stands for code */
 } field_kind;
 
 typedef struct {

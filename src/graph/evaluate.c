@@ -6,9 +6,11 @@
 
 enum { NODES_PER_POLL = 64 };
 
+/* It holds a reference for each use that is still to come. So a rule whose operand has only one
+ * knows that nothing will read it again. */
 typedef struct {
-    lw_array *array; /* holds a reference */
-    int64_t uses;    /* that are still to come */
+    lw_array *array;
+    int64_t uses;
 } binding;
 
 static bool is_needed(const node *n, const binding *table, bool with_effects) {
@@ -31,15 +33,14 @@ static int64_t count_uses(const graph *g, binding *table, bool with_effects) {
 
 static void bind(binding *table, const value *v, lw_array *x) {
     if (table[v->number].uses == 0) return;
-    lw_retain(x);
+    object_retain_many(&x->header, table[v->number].uses);
     table[v->number].array = x;
 }
 
 static void count_down(binding *table, const value *v) {
     binding *b = &table[v->number];
-    if (--b->uses > 0) return;
+    b->uses--;
     lw_release(b->array);
-    b->array = NULL;
 }
 
 static void interpret_nodes(lw_scope *s, const graph *g, binding *table, lw_array **operands,
@@ -75,7 +76,8 @@ void graph_interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_ar
         interpret_nodes(s, g, table, operands, rule, context, with_effects);
         for (int i = 0; i < g->output_count && scope_ok(s); i++)
             outputs[i] = array_hold(s, table[g->outputs[i]->number].array);
-        for (int64_t i = 0; i < g->value_count; i++) lw_release(table[i].array);
+        for (binding *b = table; b < table + g->value_count; b++)
+            while (b->array && b->uses-- > 0) lw_release(b->array);
     }
     for (int i = 0; i < g->output_count && !scope_ok(s); i++) outputs[i] = poison;
     arena_destroy(&memory);

@@ -4,13 +4,11 @@
 #include "lanewise/symbolic.h"
 
 lw_array *lw_placeholder(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape) {
-    static trace_token token = {.transform = "lw_placeholder, which only describes an input"};
-    static value in_no_graph;
+    static trace_token token = {.fate = "comes from lw_placeholder, and only describes an input"};
     if (!dtype_check(s, "Spec", dtype, KINDS_ALL) || !shape_check(s, "Spec", rank, shape))
         return poison;
     lw_array *x = array_new(s, dtype, rank, shape);
     if (!scope_ok(s)) return poison;
-    x->owner = &token.header;
-    x->value = &in_no_graph;
+    trace_attach_to_nothing(x, &token);
     return x;
 }

@@ -67,8 +67,9 @@ struct primitive {
      * calls it on traced operands, so that those fuse with their surroundings. */
     bool (*can_inline)(const call *c);
 
-    /* Only for a primitive that holds graphs, which takes vmap into them. It is given the node of
-     * one item, and operands of which at least one is batched. */
+    /* Only for a primitive that holds graphs, which takes vmap into them, or that can do better
+     * than to repeat a shared operand. It is given the node of one item, and operands of which at
+     * least one is batched. */
     void (*batch)(lw_scope *s, const struct node *n, lw_array **operands, lw_array **results);
 
     /* The derivative rules are written in the ordinary vocabulary. NULL stands for zero, on the way

@@ -51,23 +51,23 @@ void profile_note(const call *c, int64_t start) {
         *e = (event){c->primitive->name, start, end - start, thread_number()};
         describe(e, c);
     }
-    lock_acquire(LOCK_WARNINGS);
+    lock_acquire(LOCK_PROFILE);
     bool is_kept = e && atomic_load(&is_profiling) && current.count < MOST_EVENTS;
     if (is_kept) {
         e->next = current.events;
         current.events = e;
     }
     ++*(is_kept ? &current.count : &current.dropped);
-    lock_release(LOCK_WARNINGS);
+    lock_release(LOCK_PROFILE);
     if (!is_kept) memory_free(e);
 }
 
 void lw_profile_begin(lw_scope *s) {
     if (!scope_ok(s)) return;
-    lock_acquire(LOCK_WARNINGS);
+    lock_acquire(LOCK_PROFILE);
     bool was_profiling = atomic_exchange(&is_profiling, true);
     if (!was_profiling) current = (recording){.start = clock_now()};
-    lock_release(LOCK_WARNINGS);
+    lock_release(LOCK_PROFILE);
     if (was_profiling) scope_fail(s, LW_ERROR_VALUE, "profile: one is being recorded already");
 }
 
@@ -107,11 +107,11 @@ static void write_trace(FILE *out, recording done) {
 }
 
 void lw_profile_end(lw_scope *s, const char *path) {
-    lock_acquire(LOCK_WARNINGS);
+    lock_acquire(LOCK_PROFILE);
     bool was_profiling = atomic_exchange(&is_profiling, false);
     recording done = current;
     current.events = NULL;
-    lock_release(LOCK_WARNINGS);
+    lock_release(LOCK_PROFILE);
     if (!was_profiling) scope_fail(s, LW_ERROR_VALUE, "profile: none is being recorded");
     if (path && scope_ok(s)) {
         atomic_file file = atomic_file_open(s, path);

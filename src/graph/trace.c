@@ -24,6 +24,7 @@ static object *new_token(lw_scope *s, const char *transform) {
     if (!token) return NULL;
     object_init(&token->header, free_token);
     token->transform = transform;
+    token->fate = NULL;
     return &token->header;
 }
 
@@ -55,9 +56,17 @@ lw_array *effect_predicate(void) {
     return always_true;
 }
 
+void trace_attach_to_nothing(lw_array *x, trace_token *token) {
+    static value in_no_graph;
+    x->owner = &token->header;
+    x->value = &in_no_graph;
+    x->data = NULL;
+}
+
 static void check_not_escaped(lw_scope *s, const char *operation, const lw_array *x) {
     for (const graph *g = innermost; g; g = g->outer)
         if (belongs_to(x, g)) return;
+    array_tell_fate(s, operation, x);
     scope_fail(s, LW_ERROR_VALUE,
                "%s: a traced %s array of shape %s has escaped from %s: it is used after its "
                "function returned, or on another thread. Return it from the function instead of "

@@ -18,13 +18,6 @@ void trace_end(lw_scope *s, graph *g, int output_count, lw_array *const *outputs
 graph *trace_routine(lw_scope *s, const char *transform, trace_mode mode, routine f,
                      array_list like);
 
-/* What a traced array holds, so that one that escapes gives an error and never a dangling pointer.
- * It does not hold the graph, which may hold a user's function that closes over the array. */
-typedef struct {
-    object header;
-    const char *transform;
-} trace_token;
-
 static inline bool belongs_to(const lw_array *x, const graph *g) { return x->owner == g->token; }
 
 /* Makes `x` a traced array of `g`. */
@@ -32,6 +25,9 @@ static inline void trace_attach(lw_array *x, const graph *g, value *v) {
     x->owner = object_retain(g->token);
     x->value = v;
 }
+
+/* Makes any use of `x` an error that tells the token's fate. The token is static. */
+void trace_attach_to_nothing(lw_array *x, trace_token *token);
 
 /* Runs `f` with this as the predicate of its effects. */
 array_list with_effect_predicate(lw_scope *s, lw_array *predicate, routine f, array_list inputs);

@@ -23,8 +23,7 @@
     X(LANE_SOLVE, solve) \
     X(LANE_SQRTM, sqrtm) \
     X(LANE_SUBSTITUTE, substitute) \
-    X(LANE_SVD, svd) \
-    X(LANE_SYLVESTER, sylvester)
+    X(LANE_SVD, svd)
 /* clang-format on */
 
 #define LANE_KERNEL_ID(id, text) id,

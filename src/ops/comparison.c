@@ -14,9 +14,11 @@ static lw_array *compare_by_sign(lw_scope *s, const primitive *p, lw_array *x, l
                     binary(s, p, x_is_natural, y_is_natural));
 }
 
-/* Beside an exact dtype, a long integer is as good as infinite. */
+/* Beside an exact dtype, a long integer is as good as infinite, and a traced one may not fit. */
 static lw_array *comparable(lw_scope *s, lw_array *x, const lw_array *other) {
-    if (!x->is_long_integer || !dtype_is(other->dtype, KINDS_EXACT)) return x;
+    if (!dtype_is(other->dtype, KINDS_EXACT)) return x;
+    if (is_traced_number(x)) return lw_astype(s, x, x->dtype);
+    if (!x->is_long_integer) return x;
     return lw_float(s, copysign(INFINITY, *(const double *)x->data));
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "devices/cpu/cpu.h"
+#include "lanewise/symbolic.h"
 #include "ops/literal.h"
 #include "ops/ops.h"
 
@@ -85,7 +86,7 @@ lw_dtype common_dtype(int count, lw_array *const *operands) {
 
 bool fits_dtype(const lw_array *x, lw_dtype dtype) {
     if (!x->is_literal || !dtype_is(dtype, KINDS_INTEGER)) return true;
-    if (x->value) return true; /* for a size, promote leaves a check in the graph */
+    if (x->value) return true; /* promote leaves a check in the graph */
     if (!dtype_is(x->dtype, KINDS_INTEGER)) return !x->is_long_integer;
     int64_t number = *(const int64_t *)x->data;
     if (x->dtype == LW_INT64 && number < 0) return number >= lowest_integer(dtype);
@@ -102,8 +103,28 @@ void require_size_fits(lw_scope *s, const char *operation, lw_dim size, lw_dtype
                    dim_phrase(size).chars, lw_dtype_name(dtype));
 }
 
+lw_array *as_traced_number(lw_scope *s, lw_array *x) {
+    if (!x->value || x->primal || x->rank > 0) return x;
+    lw_array *number = array_new(s, x->dtype, 0, NULL);
+    if (!scope_ok(s)) return poison;
+    number->owner = object_retain(x->owner);
+    number->value = x->value;
+    number->is_literal = true;
+    return number;
+}
+
+static void check_number_fits(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtype) {
+    if (!dtype_is(x->dtype, KINDS_INTEGER) || !dtype_is(dtype, KINDS_INTEGER)) return;
+    phrase message = {0};
+    phrase_append(&message,
+                  "%s: an integer does not fit in %s; use a wider dtype to avoid overflow",
+                  operation, lw_dtype_name(dtype));
+    lw_check(s, lw_equal(s, convert(s, x, dtype), x), message.chars);
+}
+
 lw_array *promote(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtype) {
     if (x->dtype == dtype) return x;
+    if (is_traced_number(x)) check_number_fits(s, operation, x, dtype);
     if (is_symbolic_literal(x)) require_size_fits(s, operation, x->literal_size, dtype);
     if (!fits_dtype(x, dtype)) {
         phrase number = {0};

@@ -47,9 +47,6 @@ bool index_look_up(lw_scope *s, const parsed_index *index, lookup *found);
 /* Changes in place. Each returns the new contents of an object that holds `x`. With `may_overwrite`
  * that can be `x` itself, changed; only cancellation can leave it half done. */
 
-/* Whether the caller's reference is the only way to see the elements, which are ours to write. */
-bool array_is_exclusive(const lw_array *x);
-
 /* x[items] = value */
 lw_array *assign_index(lw_scope *s, lw_array *x, bool may_overwrite, int count,
                        const lw_index_item *items, lw_array *value);

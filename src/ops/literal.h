@@ -15,6 +15,13 @@ static inline lw_array *long_integer(lw_scope *s, double nearest) {
 /* A symbolic size in a formula is a literal too, though it is traced and has no data. */
 static inline bool is_symbolic_literal(const lw_array *x) { return x->literal_size != 0; }
 
+/* So is a number that jit or a loop is tracing. */
+static inline bool is_traced_number(const lw_array *x) {
+    return x->is_literal && x->value && !is_symbolic_literal(x);
+}
+/* A scalar that is being traced, as such a number. Any other array comes back as it is. */
+lw_array *as_traced_number(lw_scope *s, lw_array *x);
+
 /* The integer or the size that a scalar stands for, which must be known or such a literal. */
 lw_dim read_size(lw_scope *s, const char *operation, lw_array *x);
 /* That an integer dtype can hold a size. */

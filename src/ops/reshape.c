@@ -53,6 +53,7 @@ const primitive reshape_primitive = {
     .result_count = 1,
     .attributes = SCHEMA(reshape_attributes, FIELD(reshape_attributes, core_rank, FIELD_INTEGER),
                          FIELD(reshape_attributes, shape, FIELD_DIMS)),
+    .flags = VIEW_MAY_COPY,
     .core_rank_of = reshape_core_rank,
     .shape = reshape_shape,
     .view = reshape_view,

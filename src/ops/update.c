@@ -1,18 +1,8 @@
 /* Changing part of an array. With known values this writes through views, into the array or into a
  * copy. When traced, it makes a new last view, and then puts each view back into its source. */
-#include "array/buffer.h"
 #include "devices/cpu/cpu.h"
 #include "graph/trace.h"
 #include "ops/index.h"
-
-bool array_is_exclusive(const lw_array *x) {
-    if (x->value || !x->owner || buffer_is_borrowed(x->owner) ||
-        atomic_load(&x->header.references) != 1 || atomic_load(&x->owner->references) != 1)
-        return false;
-    for (int i = 0; i < x->rank; i++)
-        if (x->strides[i] == 0 && x->shape[i] > 1) return false; /* broadcast */
-    return true;
-}
 
 static bool stretches_to(lw_scope *s, const lw_array *x, int rank, const lw_dim *shape) {
     if (x->rank > rank) return false;

@@ -92,3 +92,32 @@ void region_place(lw_scope *s, region *r) {
         step->is_shared = tenancy_of(&p, step->slots[step->input_count])->whole->is_shared;
     }
 }
+
+/* Steps are counted in halves: a step reads, and then writes. Only a map may do both in one place.
+ */
+const int *region_overwrites(lw_scope *s, region *r) {
+    int *overwrites = arena_allocate(s, &r->memory, r->output_count, sizeof *overwrites);
+    int64_t *last_read = scope_allocate(s, r->slot_count, sizeof *last_read);
+    int64_t *first_written = scope_allocate(s, r->slot_count, sizeof *first_written);
+    if (!scope_ok(s)) return NULL;
+    int64_t now = 1;
+    for (const region_step *step = r->steps; step; step = step->next, now += 2) {
+        for (int i = 0; i < step->input_count; i++) last_read[step->slots[i]->number] = now;
+        for (int i = 0; i < step->output_count; i++) {
+            int64_t *written = &first_written[step->slots[step->input_count + i]->number];
+            if (*written == 0) *written = now + (step->kind == STEP_MAP);
+        }
+    }
+    for (int i = 0; i < r->output_count; i++) {
+        overwrites[i] = -1;
+        for (int j = 0; j < r->input_count && overwrites[i] < 0; j++) {
+            int64_t *read = &last_read[r->inputs[j]->number];
+            if (*read >= first_written[r->outputs[i]->number] || r->inputs[j]->is_shared ||
+                !is_same_room(r->inputs[j], r->outputs[i]))
+                continue;
+            overwrites[i] = j;
+            *read = INT64_MAX;
+        }
+    }
+    return overwrites;
+}

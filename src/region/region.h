@@ -115,6 +115,10 @@ void region_lanes(lw_scope *s, region *r, lane_kernel_id kernel, lane_problem pr
  * shared, given the inputs that are, and lets the others take the memory of slots that are done. */
 void region_place(lw_scope *s, region *r);
 
+/* For each output, an input of the same size that is read for the last time before it is written,
+ * or -1. No input is named twice. The list belongs to the region. */
+const int *region_overwrites(lw_scope *s, region *r);
+
 /* Offsets are aligned for the dtype, and long slots for vectors too. */
 static inline int64_t slot_offset_after(int64_t end, const slot *value) {
     return round_up(end, slot_bytes(value) >= 256 ? 64 : dtype_size(value->dtype));

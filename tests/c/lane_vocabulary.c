@@ -6,7 +6,7 @@
 #include <string.h>
 #include <tgmath.h>
 
-#include "kernels/lanes/element.h"
+#include "kernels/lanes/element_complex.h"
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 #define CHECK_LANE(got, expected) CHECK(same(at(got, i), expected))
@@ -108,6 +108,53 @@ static void check_complex(void) {
     CHECK(at(complex_square(a), 0) == 25 && at(complex_size(a), 0) == 4);
 }
 
+static void check_elements(void) {
+    element a = complex_of(lane_of(3), lane_of(-4)), b = complex_of(lane_of(2), lane_one());
+    CHECK(is_complex(element_fnma(a, b, b), -8, 6));
+    CHECK(is_complex(element_add_scaled(a, lane_of(2), b), 8, -7));
+    CHECK(is_complex(element_sub_scaled(a, lane_of(2), b), -4, 9));
+    CHECK(is_complex(element_div(a, lane_of(2)), 1.5f, -2));
+    CHECK(at(element_add_square(a, lane_one()), 0) == 26);
+    CHECK(holds_at(element_is_real(element_of(lane_one())), 0) && !holds_at(element_is_real(a), 0));
+    CHECK(!holds_at(element_is_finite(complex_of(lane_one(), lane_of(INFINITY))), 0));
+
+    alignas(lane) real scratch[16 * LANE_WIDTH];
+    workspace work = {.unused = scratch};
+    matrix m = take_matrix(&work, 2, 2, ELEMENT_PARTS);
+    set(row(m, 1), 0, a);
+    set(row(m, 1), 1, b);
+    CHECK(is_complex(get(column(m, 0), 1), 3, -4) && is_complex(get(column(m, 1), 1), 2, 1));
+    CHECK(at(real_entry(parts_of(m), 3, 0), 0) == -4);
+}
+
+/* Small integers times any power of two are exact, from the least subnormal number up. */
+static void check_any_scale(void) {
+    static const real pairs[][2] = {{3, 4}, {-4, 3}, {5, 0}, {0, -5}};
+    int lowest = ilogb(REAL_TINY * REAL_EPSILON), highest = ilogb(REAL_MAX) - 2;
+    for (int power = lowest; power <= highest; power++) {
+        int i = (power - lowest) % LANE_WIDTH;
+        for (int k = 0; k < 16; k++) {
+            const real *x = pairs[k / 4], *y = pairs[k % 4];
+            real unit = ldexp((real)1, power);
+            complex_lane a = complex_of(placed(x[0] * unit, i, 7), placed(x[1] * unit, i, 1));
+            complex_lane b = complex_of(placed(y[0] * unit, i, 2), placed(y[1] * unit, i, 9));
+            CHECK_LANE(complex_abs(a), 5 * unit);
+
+            complex_lane q = complex_quotient(a, b);
+            CHECK(fabs(at(q.re, i) - (x[0] * y[0] + x[1] * y[1]) / 25) <= 2 * REAL_EPSILON);
+            CHECK(fabs(at(q.im, i) - (x[1] * y[0] - x[0] * y[1]) / 25) <= 2 * REAL_EPSILON);
+            q = complex_quotient(a, complex_of(lane_zero(), lane_one()));
+            CHECK(at(q.re, i) == x[1] * unit && at(q.im, i) == -x[0] * unit);
+        }
+    }
+    complex_lane huge = complex_of(lane_of(REAL_MAX), lane_of(REAL_MAX));
+    complex_lane zero = complex_of(lane_zero(), lane_zero());
+    CHECK(is_complex(complex_quotient(huge, huge), 1, 0) && isinf(at(complex_abs(huge), 0)));
+    CHECK(is_complex(complex_quotient(zero, huge), 0, 0) && at(complex_abs(zero), 0) == 0);
+    complex_lane least = complex_of(lane_of(REAL_TINY * REAL_EPSILON), lane_zero());
+    CHECK(isinf(at(complex_quotient(huge, least).re, 0)));
+}
+
 static void check_views(void) {
     alignas(lane) real scratch[32 * LANE_WIDTH];
     workspace work = {.unused = scratch};
@@ -135,6 +182,8 @@ static __attribute__((noinline)) int run_checks(void) {
     }
     CHECK(!mask_any(mask_none()) && !mask_any(mask_not(mask_all())));
     check_complex();
+    check_elements();
+    check_any_scale();
     check_views();
     return failures != 0;
 }

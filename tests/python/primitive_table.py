@@ -223,6 +223,8 @@ for name, f in [
     ROWS.append(
         Row(name, lambda a, da, f=f: lw.jvp(f, (a,), (da,))[1], lambda a, da: da, (real(3, 3),) * 2)
     )
+
+
 def dominant(*shape):
     """Far from singular, with pivots that a small step does not change."""
     return lambda rng: rng.uniform(0.2, 1, shape) + 4 * np.roll(np.eye(*shape), 1, 0)

@@ -442,3 +442,19 @@ ERRORS = [
 def test_error(code, exception, message):
     with pytest.raises(exception, match=re.escape(message)):
         eval(code, {**globals(), "x": np.ones(3)})
+
+
+def test_python_numbers_in_a_loop_widen_nothing():
+    xs = np.float32([1, 2, 3])
+    total, scaled = lw.scan(lambda total, x: (total + x, total * x), 0.0, xs)
+    assert (total.dtype, scaled.dtype, scaled.tolist()) == (lw.float32, lw.float32, [0, 2, 9])
+    stepped = lw.fori_loop(0, 3, lambda i, x: x + 0.5 * i, xs)
+    assert (stepped.dtype, stepped.tolist()) == (lw.float32, [2.5, 3.5, 4.5])
+
+
+def test_a_number_that_the_body_makes_an_array_keeps_that_arrays_precision():
+    def step(total, x):
+        return total + np.float64(1e-9), total * x
+
+    _, products = lw.scan(step, 1.0, np.float32([1, 1]))
+    assert products.tolist() == [1, 1 + 1e-9]

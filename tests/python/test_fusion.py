@@ -242,7 +242,10 @@ def test_a_random_program_gives_the_same_bits(seed):
             values.append(STEPS[choices.integers(len(STEPS))](x, y, choices))
         return [values[-1], *(x for x in values if choices.random() < 0.2)]
 
-    assert_same(lw.jit(program)(*inputs), program(*map(lw.asarray, inputs)))
+    wanted = program(*map(lw.asarray, inputs))
+    assert_same(lw.jit(program)(*inputs), wanted)
+    donated = (lw.asarray(x, copy=True) for x in inputs)
+    assert_same(lw.jit(program, donate_argnums=range(4))(*donated), wanted)
     if batch:
         size = lw.Dim("size")
         shapes = [(size, *x.shape[1:]) if x.ndim == len(batch) + 2 else x.shape for x in inputs]

@@ -103,6 +103,43 @@ def test_a_python_number_gives_the_dtype_that_it_does_without_jit(f):
     np.testing.assert_array_equal(lw.jit(f)(x, 1.5), f(x, 1.5), strict=True)
 
 
+def test_a_traced_integer_that_does_not_fit_is_an_error_but_compares_exactly():
+    small = np.int8([1, 100])
+    assert lw.jit(lambda n: n > small)(300).tolist() == [True, True]
+    assert lw.jit(lambda n: n + small)(27).tolist() == [28, 127]
+    with pytest.raises(ValueError, match="does not fit in int8"):
+        lw.jit(lambda n: n + small)(300)
+
+
+def address(x):
+    return np.asarray(x).ctypes.data
+
+
+def test_a_donated_argument_holds_the_result_and_cannot_be_used_again():
+    step = lw.jit(lambda state, g: {"w": state["w"] - 0.5 * g * state["w"]}, donate_argnums=0)
+    old = {"w": lw.ones(1000)}
+    where, gradient = address(old["w"]), lw.ones(1000)
+    new = step(old, gradient)
+    assert (address(new["w"]), new["w"][-1], gradient[-1]) == (where, 0.5, 1)
+    for use in [np.asarray, lw.sum, lw.Array.tolist, lambda w: step({"w": w}, gradient)]:
+        with pytest.raises(ValueError, match="donated"):
+            use(old["w"])
+
+
+@pytest.mark.parametrize("share", [np.asarray, lambda x: x[:], lambda x: x[::2], np.from_dlpack])
+def test_memory_that_something_else_sees_is_not_donated(share):
+    x = lw.ones(1000)
+    other = share(x)
+    assert lw.jit(lambda x: x + 1, donate_argnums=0)(x)[0] == 2
+    assert x[0] == other[0] == 1
+
+
+def test_borrowed_memory_and_an_argument_passed_twice_are_not_donated():
+    f, theirs, ours = lw.jit(lambda x, y: (x + 1) * y, donate_argnums=0), np.ones(999), lw.ones(999)
+    assert f(theirs, ours)[0] == f(lw.asarray(theirs), ours)[0] == f(ours, ours)[0] == 2
+    assert theirs[0] == ours[0] == 1
+
+
 def test_what_it_closes_over_is_read_when_it_is_traced():
     small, large, ours = np.ones(3), np.ones(100_000), lw.ones(3)
     f = lw.jit(lambda x: x + lw.sum(small * x) + lw.sum(large * x) + lw.sum(ours * x))

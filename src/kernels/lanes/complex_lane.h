@@ -72,14 +72,18 @@ static inline lane complex_abs(complex_lane a) {
 }
 
 /* Smith's method: with r = b.im / b.re, it is (a.re + r a.im, a.im - r a.re) / (b.re + r b.im).
- * Both are turned by a right angle first if |r| > 1, and halved if those sums might overflow. */
+ * Both are turned by a right angle first if |r| > 1. They are halved if those sums might overflow,
+ * and lifted clear of underflow if there is room. */
 static inline complex_lane complex_quotient(complex_lane a, complex_lane b) {
     lane_mask steep = lane_less(lane_abs(b.re), lane_abs(b.im));
-    lane_mask huge = lane_less(lane_of(REAL_MAX / 2), lane_max(complex_size(a), complex_size(b)));
-    lane factor = lane_select(huge, lane_of(0.5f), lane_one());
-    a = complex_scale(complex_select(steep, complex_of(a.im, lane_neg(a.re)), a), factor);
-    b = complex_scale(complex_select(steep, complex_of(b.im, lane_neg(b.re)), b), factor);
-    lane ratio = lane_div(b.im, b.re), divisor = lane_fma(ratio, b.im, b.re);
+    a = complex_select(steep, complex_of(a.im, lane_neg(a.re)), a);
+    b = complex_select(steep, complex_of(b.im, lane_neg(b.re)), b);
+    lane ratio = lane_div(b.im, b.re), size = lane_max(complex_size(a), complex_size(b));
+    lane factor = lane_select(lane_less(lane_of(REAL_MAX / 2), size), lane_of(0.5f), lane_one());
+    factor = lane_select(lane_less(size, lane_of(REAL_LARGE)), lane_of(1 / REAL_EPSILON), factor);
+    a = complex_scale(a, factor);
+    b = complex_scale(b, factor);
+    lane divisor = lane_fma(ratio, b.im, b.re);
     return complex_of(lane_div(lane_fma(ratio, a.im, a.re), divisor),
                       lane_div(lane_fnma(ratio, a.re, a.im), divisor));
 }

@@ -9,9 +9,19 @@ import arrays
 import lanewise as lw
 import linear_algebra
 import overheads
+import size_sweep
+import symbolic
+import whole_functions
 from peers import OURS, PEERS
 
-TABLES = {"linalg": linear_algebra.run, "arrays": arrays.run, "overheads": overheads.run}
+TABLES = {
+    "linalg": linear_algebra.run,
+    "sweep": size_sweep.run,
+    "jit": whole_functions.run,
+    "arrays": arrays.run,
+    "overheads": overheads.run,
+    "symbolic": symbolic.run,
+}
 
 
 def processor() -> str:

@@ -60,7 +60,7 @@ def print_relief(upward: Any) -> None:
 def main() -> None:
     grid = load_neighbourhoods()
     neighbourhoods = grid.reshape(-1, 25, 3)
-    ours, our_time = best_of_five(lw.vmap(normal), neighbourhoods)
+    ours, our_time = best_of_five(lw.jit(lw.vmap(normal)), neighbourhoods)
     theirs, their_time = best_of_five(numpy_normals, neighbourhoods)
 
     upward = ours * np.sign(ours[:, 2:])

@@ -9,13 +9,13 @@ typedef struct lw_array lw_array;
 
 typedef enum {
     LW_OK,
-    LW_ERROR_VALUE,    /* a wrong shape, axis or option */
-    LW_ERROR_TYPE,     /* a wrong dtype, or a traced array where values are needed */
-    LW_ERROR_INDEX,    /* an index out of range */
-    LW_ERROR_MEMORY,   /* an allocation failed */
+    LW_ERROR_VALUE,     /* a wrong shape, axis or option */
+    LW_ERROR_TYPE,      /* a wrong dtype, or a traced array where values are needed */
+    LW_ERROR_INDEX,     /* an index out of range */
+    LW_ERROR_MEMORY,    /* an allocation failed */
     LW_ERROR_CANCELLED, /* lw_scope_cancel was called */
-    LW_ERROR_FILE, /* the system could not read or write one */
-    LW_ERROR_DEVICE /* a GPU or its driver is missing, unsuitable, or has failed */
+    LW_ERROR_FILE,      /* the system could not read or write one */
+    LW_ERROR_DEVICE     /* a GPU or its driver is missing, unsuitable, or has failed */
 } lw_status;
 
 /* Never NULL: out of memory, it returns a scope that has already failed. */

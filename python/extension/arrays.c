@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "array/buffer.h"
+#include "ops/literal.h"
 #include "ops/ops.h"
 
 /* Conversion */
@@ -20,6 +21,7 @@ static lw_array *bind_from_bits(lw_scope *s, PyObject *const *args) {
     lw_dtype dtype = to_dtype(s, args[1]);
     if (array_check_concrete(s, "from_bits", bits) && dtype_size(dtype) != dtype_size(bits->dtype))
         scope_fail(s, LW_ERROR_TYPE, "from_bits: the two dtypes differ in size");
+    if (scope_ok(s)) bits = on_host(s, bits);
     if (!scope_ok(s)) return poison;
     return lw_array_wrap(s, bits->data, dtype, bits->rank, bits->shape, bits->strides, lw_release,
                          object_retain(&bits->header));
@@ -36,6 +38,10 @@ static PyObject *bind_result_type(lw_scope *s, PyObject *const *args) {
 
 static PyObject *bind_is_traced(lw_scope *s, PyObject *const *args) {
     return PyBool_FromLong(to_array(s, args[0])->value != NULL);
+}
+
+static PyObject *bind_is_traced_number(lw_scope *s, PyObject *const *args) {
+    return PyBool_FromLong(is_traced_number(to_array(s, args[0])));
 }
 
 static PyObject *bind_is_borrowed(lw_scope *s, PyObject *const *args) {
@@ -260,6 +266,7 @@ static lw_array *spreading(lw_scope *s, PyObject *const *args,
     X(copy, 1, array)                                                                              \
     X(result_type, 1, object)                                                                      \
     X(is_traced, 1, object)                                                                        \
+    X(is_traced_number, 1, object)                                                                 \
     X(is_borrowed, 1, object)                                                                      \
     X(share_memory, 2, object)                                                                     \
     X(require_untraced, 2, object)                                                                 \

@@ -89,8 +89,8 @@ int to_index(lw_scope *s, PyObject *index, lw_index_item *items) {
 /* Whether `part` is a view that would force a copy of the much larger `whole`, were that changed.
  */
 static bool pins(const lw_array *part, const lw_array *whole) {
-    return !part->value && part->owner == whole->owner && !buffer_is_borrowed(whole->owner) &&
-           array_size(part) < array_size(whole) / 2;
+    return !part->value && !part->device && part->owner == whole->owner &&
+           !buffer_is_borrowed(whole->owner) && array_size(part) < array_size(whole) / 2;
 }
 
 /* A copy that no trace records. */
@@ -141,7 +141,7 @@ static void unpin(lw_scope *s, PyObject *value, PyObject *self) {
  * place. */
 static bool begin_write(lw_scope *s, PyObject *self) {
     s->host = NULL;
-    return array_is_exclusive(array_of(self));
+    return array_is_exclusive(array_of(self), 1);
 }
 
 int array_assign_subscript(PyObject *self, PyObject *index, PyObject *value) {
@@ -166,7 +166,7 @@ int array_assign_subscript(PyObject *self, PyObject *index, PyObject *value) {
 
 PyObject *array_assign_operation(const char *symbol, binary_function f, PyObject *self,
                                  PyObject *other) {
-    if (!is_array_like(other)) Py_RETURN_NOTIMPLEMENTED;
+    if (!is_array_like(other) || array_of(self)->is_literal) Py_RETURN_NOTIMPLEMENTED;
     lw_scope s;
     open_scope(&s);
     lw_array *y = to_array(&s, other);

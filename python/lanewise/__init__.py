@@ -53,9 +53,6 @@ from ._standard import *
 from ._symbolic import *
 from ._transforms import *
 
-Array.device = property(_core.device_of)  # TEMPORARY
-Array.to_device = lambda x, device, stream=None: _core.to_device(x, device)
-Array.block_until_ready = lambda x: _core.block_until_ready(x) or x
 __version__ = _core.version
 newaxis = None
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core, _dtypes, _foreign
 from ._core import Array
-from ._devices import Device, check_device
+from ._devices import CPU, Device, placed
 from ._dtypes import DType, DTypeLike, code_of
 from ._typing import ArrayLike, Shape, SupportsDLPack
 
@@ -34,11 +34,17 @@ __all__ = [
 _DTYPE_LIKE = (DType, np.dtype, type, str)
 
 
-def _with_copy_rule(name: str, source: object, result: Array, copy: bool | None) -> Array:
+def _with_copy_rule(
+    name: str, source: object, result: Array, device: Device | None, copy: bool | None
+) -> Array:
+    if device is not None and result.device != str(device):
+        if copy is False:
+            raise ValueError(f"{name}: copy=False, but the array is on {result.device}")
+        return placed(result, device)
     if copy:
         return _core.copy(result)
     if isinstance(source, Array) and source.dtype is result.dtype:
-        return source
+        return result if _core.is_traced_number(source) else source
     if copy is False and not _core.is_borrowed(result):
         raise ValueError(
             f"{name}: copy=False, but the memory of this {type(source).__name__} cannot be "
@@ -60,27 +66,24 @@ def asarray(
     Memory is shared where it can be, and never written; a write by its owner shows through.
     `copy=True` always copies, and `copy=False` raises rather than copy.
     """
-    check_device("asarray", device)
     result = _core.asarray(obj, None if dtype is None else code_of(dtype))
-    return _with_copy_rule("asarray", obj, result, copy)
+    return _with_copy_rule("asarray", obj, result, device, copy)
 
 
 def from_dlpack(
     x: SupportsDLPack, /, *, device: Device | None = None, copy: bool | None = None
 ) -> Array:
     """An array that shares the memory of another library's, through DLPack."""
-    check_device("from_dlpack", device)
     if not hasattr(x, "__dlpack__"):
         raise TypeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; try asarray")
-    return _with_copy_rule("from_dlpack", None, _foreign.import_dlpack(x), copy)
+    return _with_copy_rule("from_dlpack", None, _foreign.import_dlpack(x), device, copy)
 
 
 def astype(
     x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None
 ) -> Array:
     """`x` in another dtype. Floats become integers toward zero, and saturate."""
-    check_device("astype", device)
-    result = asarray(x, dtype=_dtypes.resolve(dtype))
+    result = asarray(x, dtype=_dtypes.resolve(dtype), device=device)
     return _core.copy(result) if copy and (result is x or _core.is_borrowed(result)) else result
 
 
@@ -100,6 +103,13 @@ def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> DType:
     return _dtypes.ALL[_core.result_type(operands)]
 
 
+def _filled(code: int, shape: Shape, value: ArrayLike, device: Device | None) -> Array:
+    """Only the one value travels to a GPU."""
+    if device is not None and str(device) != CPU:
+        value = placed(_core.full(code, _core.asarray(value, None).shape, value), device)
+    return placed(_core.full(code, shape, value), device)
+
+
 def full(
     shape: Shape,
     fill_value: ArrayLike,
@@ -108,34 +118,32 @@ def full(
     device: Device | None = None,
 ) -> Array:
     """An array that has `fill_value` everywhere."""
-    check_device("full", device)
-    return _core.full(code_of(dtype, result_type(fill_value)), shape, fill_value)
+    return _filled(code_of(dtype, result_type(fill_value)), shape, fill_value, device)
 
 
 def zeros(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> Array:
     """An array of zeros, float64 by default."""
-    check_device("zeros", device)
-    return _core.zeros(code_of(dtype), shape)
+    code = code_of(dtype)
+    return _core.zeros(code, shape) if device is None else _filled(code, shape, 0, device)
 
 
 def ones(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> Array:
     """An array of ones, float64 by default."""
-    check_device("ones", device)
-    return _core.ones(code_of(dtype), shape)
+    code = code_of(dtype)
+    return _core.ones(code, shape) if device is None else _filled(code, shape, 1, device)
 
 
 def empty(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> Array:
     """An array of unspecified values, float64 by default."""
-    check_device("empty", device)
-    return _core.empty(code_of(dtype), shape)
+    code = code_of(dtype)
+    return _core.empty(code, shape) if device is None else _filled(code, shape, 0, device)
 
 
-def _like(
-    operation: str, x: ArrayLike, dtype: DTypeLike | None, device: Device | None
-) -> tuple[int, Shape]:
-    check_device(operation, device)
+def _like(x: ArrayLike, dtype: DTypeLike | None, device: Device | None) -> dict[str, Any]:
     x = asarray(x)
-    return code_of(dtype, x.dtype), x.shape
+    if device is None and x.device != CPU:
+        device = x.device
+    return {"shape": x.shape, "dtype": x.dtype if dtype is None else dtype, "device": device}
 
 
 def full_like(
@@ -147,28 +155,28 @@ def full_like(
     device: Device | None = None,
 ) -> Array:
     """`full` with the shape of `x`, and by default its dtype."""
-    return _core.full(*_like("full_like", x, dtype, device), fill_value)
+    return full(fill_value=fill_value, **_like(x, dtype, device))
 
 
 def zeros_like(
     x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
 ) -> Array:
     """`zeros` with the shape of `x`, and by default its dtype."""
-    return _core.zeros(*_like("zeros_like", x, dtype, device))
+    return zeros(**_like(x, dtype, device))
 
 
 def ones_like(
     x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
 ) -> Array:
     """`ones` with the shape of `x`, and by default its dtype."""
-    return _core.ones(*_like("ones_like", x, dtype, device))
+    return ones(**_like(x, dtype, device))
 
 
 def empty_like(
     x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
 ) -> Array:
     """`empty` with the shape of `x`, and by default its dtype."""
-    return _core.empty(*_like("empty_like", x, dtype, device))
+    return empty(**_like(x, dtype, device))
 
 
 def eye(
@@ -181,8 +189,9 @@ def eye(
     device: Device | None = None,
 ) -> Array:
     """A matrix with ones on the diagonal `k` places above the main one."""
-    check_device("eye", device)
-    return _core.eye(code_of(dtype), n_rows, n_rows if n_cols is None else n_cols, k)
+    return placed(
+        _core.eye(code_of(dtype), n_rows, n_rows if n_cols is None else n_cols, k), device
+    )
 
 
 def arange(
@@ -195,13 +204,12 @@ def arange(
     device: Device | None = None,
 ) -> Array:
     """Numbers from `start` by `step`, short of `stop`. With one argument, from 0 to that."""
-    check_device("arange", device)
     if stop is None:
         start, stop = 0, start
     default = result_type(start, stop, step)
     if default is not _dtypes.uint64:
         default = result_type(default, _dtypes.int64)
-    return _core.arange(code_of(dtype, default), start, stop, step)
+    return placed(_core.arange(code_of(dtype, default), start, stop, step), device)
 
 
 def linspace(
@@ -215,9 +223,8 @@ def linspace(
     endpoint: bool = True,
 ) -> Array:
     """`num` evenly spaced numbers from one scalar to another, rounded down for integers."""
-    check_device("linspace", device)
     default = result_type(start, stop, 0.0)
-    return _core.linspace(code_of(dtype, default), start, stop, num, endpoint)
+    return placed(_core.linspace(code_of(dtype, default), start, stop, num, endpoint), device)
 
 
 def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:

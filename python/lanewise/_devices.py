@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 from . import _core
+from ._core import Array
 
 Device: TypeAlias = str
 
@@ -25,9 +26,11 @@ def devices() -> tuple[Device, ...]:
     return CPU, *(f"{kind}:{i}" for kind in _GPU_KINDS for i in range(device_count(kind)))
 
 
-def check_device(operation: str, device: Device | None) -> None:
-    """Refuse a device that does not exist. None means the default."""
-    if device is not None and str(device) != CPU and str(device) not in devices():
-        raise ValueError(
-            f"{operation}: there is no device {device!r}; lw.devices() gives {devices()}"
-        )
+def placed(x: Array, device: Device | None) -> Array:
+    """`x` on that device, or wherever it is for None."""
+    return x if device is None or x.device == str(device) else _core.to_device(x, str(device))
+
+
+def check_device(device: Device | None) -> None:
+    """Refuse a device that cannot be used. None means the default."""
+    placed(_core.asarray((), None), device)

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _core, _creation, _dtypes, _pickling, _reductions
 from ._core import Array
-from ._devices import CPU, Device, check_device
+from ._devices import CPU, Device
 from ._standard import API_VERSIONS
 from ._typing import Axes, Shape
 
@@ -27,7 +27,7 @@ def _values(x: Array, operation: str) -> np.ndarray[Any, Any]:
 def _printable(x: Array) -> np.ndarray[Any, Any] | None:
     try:
         return _values(x, "printing")
-    except TypeError:  # it is being traced, and has no values
+    except (TypeError, ValueError):  # it is being traced, or was donated
         return None
 
 
@@ -48,7 +48,7 @@ class _Methods:
     __array_priority__ = 100
 
     size = property(lambda x: math.prod(x.shape), doc="The number of elements.")
-    device = property(lambda x: CPU, doc="Where the elements are.")
+    device = property(_core.device_of, doc="The name of the device that holds the elements.")
     T = property(_transposed, doc="The array with its axes reversed.")
     mT = property(_core.matrix_transpose, doc="The array with its last two axes swapped.")
     real = property(_core.real, doc="The real part.")
@@ -64,11 +64,15 @@ class _Methods:
         return _core.copy(self)
 
     def to_device(self: Any, device: Device, /, *, stream: object = None) -> Array:
-        """The array on one of `lw.devices()`."""
-        check_device("to_device", device)
+        """The array on one of `lw.devices()`. This can be traced and differentiated."""
         if stream is not None:
-            raise ValueError("to_device: an array on the CPU takes no stream")
-        return _core.asarray(self, None)
+            raise ValueError("to_device: each device has one stream, so there is none to choose")
+        return _core.to_device(self, str(device))
+
+    def block_until_ready(self: Array) -> Array:  # type: ignore[misc]
+        """The array itself, once all the work that is queued on its device is done."""
+        _core.block_until_ready(self)
+        return self
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:
@@ -142,7 +146,8 @@ class _Methods:
         options = np.get_printoptions()
         text = "Array(" + np.array2string(values, separator=", ", prefix="Array(", suffix=",") + ","
         hides_shape = self.size > options["threshold"] or (self.size == 0 and self.ndim > 1)
-        facts = f"shape={self.shape}, " * hides_shape + f"dtype={self.dtype})"
+        facts = f"shape={self.shape}, " * hides_shape + f"dtype={self.dtype}"
+        facts += ")" if self.device == CPU else f", device={self.device!r})"
         fits = len(text.rpartition("\n")[2]) + 1 + len(facts) <= options["linewidth"]
         gap = " " if fits else "\n      "
         return f"{text}{gap}{facts}"
@@ -156,6 +161,8 @@ class _Methods:
 
     def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         _core.require_untraced(self, "conversion to NumPy")
+        if copy is False and self.device != CPU:
+            raise ValueError(f"conversion to NumPy: copy=False, but the array is on {self.device}")
         if self.dtype is not _dtypes.bfloat16:
             shared = np.asarray(memoryview(self))
         elif dtype is None:

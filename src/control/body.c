@@ -64,8 +64,8 @@ array_list apply_to_list(lw_scope *s, const primitive *p, const void *attributes
 array_list cores_of(lw_scope *s, const call *c) {
     array_list cores = list_new(s, c->operand_count);
     for (int i = 0; i < cores.count; i++)
-        cores.items[i] = array_new(s, c->operands[i]->dtype,
-                                   core_rank_of(c->primitive, c->attributes, i), core_shape(c, i));
+        cores.items[i] = array_like_item(
+            s, c->operands[i], c->operands[i]->rank - core_rank_of(c->primitive, c->attributes, i));
     return scope_ok(s) ? cores : empty_list;
 }
 
@@ -73,7 +73,7 @@ array_list result_cores_of(lw_scope *s, const call *c) {
     array_list cores = list_new(s, result_count_of(c->primitive, c->attributes));
     for (int i = 0; i < cores.count; i++) {
         const lw_array *x = c->results[i];
-        cores.items[i] = array_new(s, x->dtype, x->rank - c->batch_rank, x->shape + c->batch_rank);
+        cores.items[i] = array_like_item(s, x, c->batch_rank);
     }
     return scope_ok(s) ? cores : empty_list;
 }

@@ -1,7 +1,7 @@
 /* pure_callback. The operands are the predicate and the arguments, and the option says whether the
  * function takes a whole batch. */
 #include "control/opaque.h"
-#include "devices/cpu/cpu.h"
+#include "devices/devices.h"
 
 /* Copies, because the function may reuse the memory that it returns. */
 static void call_and_store(lw_scope *s, const call *c, array_list arguments,
@@ -19,7 +19,7 @@ static void call_and_store(lw_scope *s, const call *c, array_list arguments,
             require_alike(s, "pure_callback", "result %d was promised as %s, but is %s", i,
                           destination, x) &&
             array_size(x) > 0)
-            cpu_copy(s, x, destination);
+            device_copy(s, x, destination);
     }
 }
 

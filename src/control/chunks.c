@@ -2,7 +2,7 @@
 
 #include "base/checked.h"
 #include "control/body.h"
-#include "devices/cpu/cpu.h"
+#include "devices/devices.h"
 #include "transforms/batching.h"
 
 static array_list run_on_batch(lw_scope *s, array_list inputs, const graph *g) {
@@ -27,17 +27,19 @@ static lw_array *keep_piece(lw_scope *s, lw_array *piece, lw_array *whole, lw_di
                             lw_dim size) {
     if (piece->value) return lw_copy(s, piece);
     if (start == 0) {
-        whole = array_new(s, piece->dtype, piece->rank, piece->shape);
+        whole = array_like(s, piece);
         if (scope_ok(s)) whole->shape[0] = size;
-        array_allocate(s, whole);
+        device_allocate(s, whole);
     }
     if (!scope_ok(s) || array_size(piece) == 0) return whole;
     lw_array part = {.dtype = piece->dtype,
                      .rank = piece->rank,
+                     .owner = whole->owner,
+                     .device = whole->device,
                      .data = whole->data + start * whole->strides[0],
                      .strides = whole->strides,
                      .shape = piece->shape};
-    cpu_copy(s, piece, &part);
+    device_copy(s, piece, &part);
     return whole;
 }
 

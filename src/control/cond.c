@@ -55,7 +55,7 @@ static array_list run_item(lw_scope *s, array_list operands, void *attributes) {
     lw_array *condition = first_of(operands);
     array_list inputs = list_tail(operands, 1);
     if (!condition->value)
-        return graph_run(s, inputs, *condition->data ? cond->if_true : cond->if_false);
+        return graph_run(s, inputs, is_true(s, condition) ? cond->if_true : cond->if_false);
     array_list chosen = run_where(s, cond->if_true, condition, inputs);
     array_list otherwise = run_where(s, cond->if_false, lw_logical_not(s, condition), inputs);
     for (int i = 0; i < otherwise.count; i++)
@@ -90,9 +90,9 @@ static array_list with_derived_bodies(lw_scope *s, const primitive *p, const con
 
 /* The bodies that a rule needs to look at. When a graph runs, a condition may be known, and the
  * other branch may then not suit the sizes: the condition is often there to see to that. */
-static cond_attributes reachable(const cond_attributes *cond, const lw_array *condition) {
+static cond_attributes reachable(lw_scope *s, const cond_attributes *cond, lw_array *condition) {
     if (!cond->if_false || condition->value || condition->rank > 0) return *cond;
-    graph *taken = body_at(cond, !*condition->data);
+    graph *taken = body_at(cond, !is_true(s, condition));
     return (cond_attributes){taken, taken};
 }
 
@@ -121,7 +121,7 @@ static void cond_batch(lw_scope *s, const node *n, lw_array **operands, lw_array
     mapped_body body = {routine_of_graph(NULL), empty_list, batched + 1,
                         spread(s, n->attributes, batched, graph_spread)};
     array_list all = list_view(n->operand_count, operands);
-    cond_attributes cond = reachable(n->attributes, operands[0]);
+    cond_attributes cond = reachable(s, n->attributes, operands[0]);
     list_store(s,
                with_derived_bodies(s, n->primitive, &cond, (routine){run_mapped_body, &body},
                                    &body.f, all, all),
@@ -153,7 +153,7 @@ static void cond_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **
     if (!scope_ok(s)) return;
     derived_body body = {repeat_of_graph(NULL), c->operand_count - 1,
                          cond_result_count(c->attributes), varying + 1, reached};
-    cond_attributes cond = reachable(c->attributes, c->operands[0]);
+    cond_attributes cond = reachable(s, c->attributes, c->operands[0]);
     array_list results =
         with_derived_bodies(s, c->primitive, &cond, (routine){run_tangent_body, &body}, &body.f,
                             list_join(s, operands_of(c), list_pick(s, tangents, varying)),
@@ -199,10 +199,14 @@ static void cond_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_ar
     .result_count_of = cond_result_count,                                                          \
     .attributes = SCHEMA(cond_attributes, FIELD(cond_attributes, if_true, FIELD_GRAPH),            \
                          FIELD(cond_attributes, if_false, FIELD_GRAPH)),                           \
-    .core_rank_of = cond_core_rank, .shape = cond_shape, .perform = cond_perform,                  \
-    .batch = cond_batch, .jvp = cond_jvp, .transpose = cond_transpose
+    .core_rank_of = cond_core_rank, .shape = cond_shape, .flags = PERFORMS_ANYWHERE,               \
+    .perform = cond_perform, .batch = cond_batch, .jvp = cond_jvp, .transpose = cond_transpose
 
-const primitive cond_primitive = {BRANCHES("cond")};
+/* A checkpoint never is inlined: its work would be merged with the same work in the forward pass.
+ */
+static bool cond_can_inline(const call *c) { return c->batch_rank > 0 || !c->operands[0]->value; }
+
+const primitive cond_primitive = {BRANCHES("cond"), .can_inline = cond_can_inline};
 const primitive checkpoint_primitive = {BRANCHES("checkpoint")};
 
 static graph *trace_branch(lw_scope *s, const char *transform, routine f, array_list inputs,
@@ -220,7 +224,8 @@ static bool dtypes_differ(const graph *a, const graph *b) {
 array_list call_cond(lw_scope *s, lw_array *predicate, routine if_true, routine if_false,
                      array_list inputs) {
     lw_array *condition = as_predicate(s, "cond", predicate);
-    if (!condition->value) return routine_run(s, *condition->data ? if_true : if_false, inputs);
+    if (!condition->value)
+        return routine_run(s, is_true(s, condition) ? if_true : if_false, inputs);
     graph *bodies[2] = {trace_branch(s, "cond", if_true, inputs, NULL)};
     bodies[1] = trace_branch(s, "cond", if_false, inputs, bodies[0]);
     /* It may have been the first that returned a literal. */

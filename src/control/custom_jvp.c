@@ -30,6 +30,12 @@ static void custom_perform(lw_scope *s, const call *c) {
     list_store(s, graph_run(s, operands_of(c), body_of(c->attributes)), c->results);
 }
 
+/* Nothing is differentiated after it is compiled, so the rule is not needed then. */
+static bool custom_can_inline(const call *c) {
+    (void)c;
+    return true;
+}
+
 static array_list trace_and_apply(lw_scope *s, routine f, lw_function *rule, int64_t argument_count,
                                   array_list operands) {
     graph *body = trace_body(s, "custom_jvp", f, operands);
@@ -124,13 +130,14 @@ const primitive custom_jvp_primitive = {
     .operand_count = ANY_COUNT,
     .result_count = ANY_COUNT,
     .result_count_of = custom_result_count,
-    .flags = JVP_GIVES_RESULTS,
+    .flags = PERFORMS_ANYWHERE | JVP_GIVES_RESULTS,
     .attributes = SCHEMA(custom_attributes, FIELD(custom_attributes, argument_count, FIELD_INTEGER),
                          FIELD(custom_attributes, rule, FIELD_FUNCTION),
                          FIELD(custom_attributes, body, FIELD_GRAPH)),
     .core_rank_of = custom_core_rank,
     .shape = custom_shape,
     .perform = custom_perform,
+    .can_inline = custom_can_inline,
     .batch = custom_batch,
     .jvp = custom_rule,
     .transpose = custom_transpose,

@@ -72,9 +72,9 @@ static void linear_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_
     list_store(s, over_batch(s, (routine){run_backward, &linear}, inputs, cores), out + count);
 }
 
-const primitive custom_linear_primitive = {OPAQUE("custom_linear"), .flags = JVP_GIVES_RESULTS,
-                                           .perform = linear_perform, .jvp = linear_map_jvp,
-                                           .transpose = linear_transpose};
+const primitive custom_linear_primitive = {
+    OPAQUE("custom_linear"), .flags = PERFORMS_ANYWHERE | JVP_GIVES_RESULTS,
+    .perform = linear_perform, .jvp = linear_map_jvp, .transpose = linear_transpose};
 
 array_list call_custom_linear(lw_scope *s, lw_function *backward, array_list residuals,
                               array_list tangents, array_list outputs) {

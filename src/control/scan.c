@@ -1,6 +1,6 @@
 #include "control/scan.h"
 
-#include "devices/cpu/cpu.h"
+#include "devices/devices.h"
 
 extern const primitive scan_primitive;
 
@@ -34,7 +34,7 @@ static array_list elements_like(lw_scope *s, array_list sequences, lw_dim length
             scope_fail(s, LW_ERROR_VALUE,
                        "scan: sequence %d has shape %s, but its first axis must have the length %s",
                        i, array_shape_phrase(x).chars, dim_phrase(length).chars);
-        elements.items[i] = array_new(s, x->dtype, x->rank - 1, x->shape + 1);
+        elements.items[i] = array_like_item(s, x, x->rank > 0);
     }
     return scope_ok(s) ? elements : empty_list;
 }
@@ -54,7 +54,8 @@ static void scan_shape(lw_scope *s, call *c) {
 static void scan_perform(lw_scope *s, const call *c) {
     const scan_attributes *scan = c->attributes;
     int first_stacked = (int)scan->state_count;
-    for (int i = first_stacked; i < scan->body->output_count; i++) array_allocate(s, c->results[i]);
+    for (int i = first_stacked; i < scan->body->output_count; i++)
+        device_allocate(s, c->results[i]);
     array_list inputs = list_copy(s, operands_of(c)),
                sequences = scan_split(scan, operands_of(c)).sequences;
     scan_parts current = scan_split(scan, inputs);
@@ -66,7 +67,7 @@ static void scan_perform(lw_scope *s, const call *c) {
         array_list outputs = routine_run(s, routine_of_graph(scan->body), inputs);
         for (int i = first_stacked; i < outputs.count; i++)
             if (array_size(outputs.items[i]) > 0)
-                cpu_copy(s, outputs.items[i], lw_select(s, c->results[i], 0, position));
+                device_copy(s, outputs.items[i], lw_select(s, c->results[i], 0, position));
         finish_step(s, mark, outputs, current.state);
     }
     list_store(s, current.state, c->results);
@@ -111,7 +112,7 @@ const primitive scan_primitive = {
     .operand_count = ANY_COUNT,
     .result_count = ANY_COUNT,
     .result_count_of = scan_result_count,
-    .flags = JVP_GIVES_RESULTS,
+    .flags = PERFORMS_ANYWHERE | JVP_GIVES_RESULTS,
     .attributes = SCHEMA(scan_attributes, FIELD(scan_attributes, state_count, FIELD_INTEGER),
                          FIELD(scan_attributes, sequence_count, FIELD_INTEGER),
                          FIELD(scan_attributes, length, FIELD_DIM),

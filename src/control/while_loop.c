@@ -31,7 +31,7 @@ static void while_perform(lw_scope *s, const call *c) {
                state = list_head(list_tail(inputs, 1), state_count_of(loop));
     size_t mark = lw_scope_mark(s);
     /* After an error the test gives poison, which is false. */
-    while (*first_of(routine_run(s, routine_of_graph(loop->test), inputs))->data)
+    while (is_true(s, first_of(routine_run(s, routine_of_graph(loop->test), inputs))))
         finish_step(s, mark, routine_run(s, routine_of_graph(loop->body), inputs), state);
     list_store(s, state, c->results);
 }
@@ -154,7 +154,7 @@ const primitive while_loop_primitive = {
     .operand_count = ANY_COUNT,
     .result_count = ANY_COUNT,
     .result_count_of = state_count_of,
-    .flags = JVP_GIVES_RESULTS,
+    .flags = PERFORMS_ANYWHERE | JVP_GIVES_RESULTS,
     .attributes = SCHEMA(while_attributes, FIELD(while_attributes, test, FIELD_GRAPH),
                          FIELD(while_attributes, body, FIELD_GRAPH)),
     .core_rank_of = while_core_rank,

@@ -7,6 +7,7 @@
 
 #include "base/checked.h"
 #include "devices/cpu/cpu.h"
+#include "graph/host.h"
 #include "graph/trace.h"
 
 void fail_without_value(lw_scope *s, lw_dim size) {
@@ -17,9 +18,9 @@ void fail_without_value(lw_scope *s, lw_dim size) {
         dim_phrase(size).chars);
 }
 
-static int64_t integer_in(const lw_array *x) {
+static int64_t integer_in(lw_scope *s, lw_array *x) {
     int64_t number;
-    cpu_convert_number(x->dtype, x->data, LW_INT64, &number);
+    cpu_convert_number(x->dtype, on_host(s, x)->data, LW_INT64, &number);
     return x->dtype == LW_UINT64 && number < 0 ? INT64_MAX : number;
 }
 
@@ -41,7 +42,7 @@ typedef struct {
 
 static void range_perform(lw_scope *s, const call *c) {
     const range_attributes *range = c->attributes;
-    int64_t size = integer_in(c->operands[1]);
+    int64_t size = integer_in(s, c->operands[1]);
     bool is_low = size < range->min;
     if ((is_low || size > range->max) && any_active(c->operands[0]))
         scope_fail(s, LW_ERROR_VALUE, "dim_from: %s is %" PRId64 ", but its %s is %" PRId64,
@@ -94,7 +95,7 @@ static lw_dim new_symbol(lw_scope *s, dim_range range) {
 
 lw_dim clamped_size(lw_scope *s, lw_array *x, dim_range range) {
     x = array_known(x);
-    if (!x->value) return clamp(integer_in(x), range.low, range.high);
+    if (!x->value) return clamp(integer_in(s, x), range.low, range.high);
     const graph *trace = trace_for(s, "dim_from", 1, &x);
     if (trace && trace->mode != TRACE_EVERYTHING)
         scope_fail(
@@ -115,7 +116,7 @@ lw_dim lw_dim_from(lw_scope *s, lw_array *x, int64_t min, int64_t max) {
                    min);
     if (!array_check(s, "dim_from", x) || !is_integer_scalar(s, x)) return 0;
     lw_dim size = clamped_size(s, x, (dim_range){min, max});
-    if (!dim_is_symbolic(size) && scope_ok(s) && size == integer_in(array_known(x))) return size;
+    if (!dim_is_symbolic(size) && scope_ok(s) && size == integer_in(s, array_known(x))) return size;
     phrase name = {0};
     phrase_append(&name, dim_is_symbolic(size) ? "size %s" : "the size", dim_phrase(size).chars);
     apply(s, &check_range_primitive, &(range_attributes){name.chars, min, max},

@@ -40,13 +40,13 @@ static void perform_now(lw_scope *s, const call *c) {
 }
 
 static waiting_effect *take_first_for(const device *d) {
-    lock_acquire(LOCK_WARNINGS);
+    lock_acquire(LOCK_WAITING_EFFECTS);
     waiting_effect **link = &line.first;
     while (*link && (*link)->call.device != d) link = &(*link)->next;
     waiting_effect *taken = *link;
     if (taken) *link = taken->next;
     line.length -= taken != NULL;
-    lock_release(LOCK_WARNINGS);
+    lock_release(LOCK_WAITING_EFFECTS);
     return taken;
 }
 
@@ -81,12 +81,12 @@ static void put_in_line(lw_scope *s, const call *c) {
         return;
     }
     for (int i = 0; i < c->operand_count; i++) lw_retain(c->operands[i]);
-    lock_acquire(LOCK_WARNINGS);
+    lock_acquire(LOCK_WAITING_EFFECTS);
     waiting_effect **end = &line.first;
     while (*end) end = &(*end)->next;
     *end = effect;
     bool is_full = ++line.length > LONGEST_LINE;
-    lock_release(LOCK_WARNINGS);
+    lock_release(LOCK_WAITING_EFFECTS);
     if (is_full) perform_waiting(s, c->device);
 }
 

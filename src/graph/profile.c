@@ -52,23 +52,23 @@ void profile_note(const char *name, array_list operands, const char *detail, int
         describe(e, operands);
         phrase_append(&e->detail, "%s", detail);
     }
-    lock_acquire(LOCK_WARNINGS);
+    lock_acquire(LOCK_PROFILE);
     bool is_kept = e && atomic_load(&is_profiling) && current.count < MOST_EVENTS;
     if (is_kept) {
         e->next = current.events;
         current.events = e;
     }
     ++*(is_kept ? &current.count : &current.dropped);
-    lock_release(LOCK_WARNINGS);
+    lock_release(LOCK_PROFILE);
     if (!is_kept) memory_free(e);
 }
 
 void lw_profile_begin(lw_scope *s) {
     if (!scope_ok(s)) return;
-    lock_acquire(LOCK_WARNINGS);
+    lock_acquire(LOCK_PROFILE);
     bool was_profiling = atomic_exchange(&is_profiling, true);
     if (!was_profiling) current = (recording){.start = clock_now()};
-    lock_release(LOCK_WARNINGS);
+    lock_release(LOCK_PROFILE);
     if (was_profiling) scope_fail(s, LW_ERROR_VALUE, "profile: one is being recorded already");
 }
 
@@ -108,11 +108,11 @@ static void write_trace(FILE *out, recording done) {
 }
 
 void lw_profile_end(lw_scope *s, const char *path) {
-    lock_acquire(LOCK_WARNINGS);
+    lock_acquire(LOCK_PROFILE);
     bool was_profiling = atomic_exchange(&is_profiling, false);
     recording done = current;
     current.events = NULL;
-    lock_release(LOCK_WARNINGS);
+    lock_release(LOCK_PROFILE);
     if (!was_profiling) scope_fail(s, LW_ERROR_VALUE, "profile: none is being recorded");
     if (path && scope_ok(s)) {
         atomic_file file = atomic_file_open(s, path);

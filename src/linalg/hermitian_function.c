@@ -171,6 +171,7 @@ const primitive hermitian_function_primitive = {
                FIELD(hermitian_attributes, body, FIELD_GRAPH)),
     .core_rank_of = hermitian_core_rank,
     .shape = hermitian_shape,
+    .flags = PERFORMS_ANYWHERE,
     .perform = hermitian_perform,
     .can_inline = hermitian_can_inline,
     .jvp = hermitian_jvp,

@@ -58,6 +58,7 @@ const primitive lyapunov_primitive = {
     .result_count = 1,
     .core_rank = 2,
     .shape = lyapunov_shape,
+    .flags = PERFORMS_ANYWHERE,
     .perform = lyapunov_perform,
     .can_inline = lyapunov_can_inline,
     .jvp = lyapunov_jvp,

@@ -63,6 +63,7 @@ const primitive matrix_derivative_primitive = {
         SCHEMA(derivative_attributes, FIELD(derivative_attributes, function, FIELD_INTEGER)),
     .core_rank = 2,
     .shape = derivative_shape,
+    .flags = PERFORMS_ANYWHERE,
     .perform = derivative_perform,
     .can_inline = derivative_can_inline,
     .jvp = derivative_jvp,
@@ -99,7 +100,8 @@ static void primary_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array
     .name = (text), .operand_count = 1, .result_count = 2,                                         \
     .attributes = {sizeof(decomposition_attributes), decomposition_fields},                        \
     .variant = &(const primary_function){function}, .core_rank = 2, .shape = similarity_shape,     \
-    .perform = primary_perform, .can_inline = primary_can_inline, .jvp = primary_jvp
+    .flags = PERFORMS_ANYWHERE, .perform = primary_perform, .can_inline = primary_can_inline,      \
+    .jvp = primary_jvp
 
 const primitive expm_primitive = {PRIMARY("expm", PRIMARY_EXP)};
 const primitive logm_primitive = {PRIMARY("logm", PRIMARY_LOG)};

@@ -23,7 +23,7 @@ static void fail_at(lw_scope *s, const call *c, int64_t position) {
 }
 
 static bool is_plainly_true(const lw_array *condition) {
-    return !condition->value && condition->rank == 0 && *condition->data;
+    return !condition->value && !condition->device && condition->rank == 0 && *condition->data;
 }
 
 static bool has_passed(const call *c) { return is_plainly_true(c->operands[1]); }

@@ -40,8 +40,8 @@ static bool parameter_check(lw_scope *s, const draw *d, const char *name, const 
 
 /* Whether a condition holds everywhere; UNKNOWN while it is traced. */
 static truth holds(lw_scope *s, lw_array *condition) {
-    const lw_array *all = array_known(lw_all(s, condition, LW_ALL_AXES, NULL, false));
-    return !scope_ok(s) || all->value ? UNKNOWN : *all->data ? YES : NO;
+    lw_array *all = array_known(lw_all(s, condition, LW_ALL_AXES, NULL, false));
+    return !scope_ok(s) || all->value ? UNKNOWN : is_true(s, all) ? YES : NO;
 }
 
 static void refuse_unless(lw_scope *s, const draw *d, lw_array *condition, const char *need) {

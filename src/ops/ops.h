@@ -3,6 +3,7 @@
 #define LANEWISE_OPS_OPS_H
 
 #include "array/list.h"
+#include "graph/host.h"
 #include "graph/primitive.h"
 #include "graph/sizes.h"
 #include "lanewise/creation.h"

@@ -1,5 +1,6 @@
 /* Membership, and the results whose shapes depend on data. */
 #include "devices/cpu/cpu.h"
+#include "devices/devices.h"
 #include "ops/gather.h"
 
 bool require_known(lw_scope *s, const char *operation, const lw_array *x, const char *remedy) {
@@ -12,6 +13,14 @@ bool require_known(lw_scope *s, const char *operation, const lw_array *x, const 
     return scope_ok(s);
 }
 
+/* The host has to learn how many there are, so it finds them too. */
+static void find_true(lw_scope *s, lw_array *mask, lw_array **coordinates) {
+    lw_array *readable = on_host(s, mask);
+    if (scope_ok(s)) cpu_nonzero(s, readable, coordinates);
+    for (int i = 0; mask->device && i < mask->rank && scope_ok(s); i++)
+        coordinates[i] = device_transfer(s, coordinates[i], mask->device);
+}
+
 void lw_nonzero(lw_scope *s, lw_array *x, lw_array **coordinates) {
     if (!coordinates) scope_fail(s, LW_ERROR_VALUE, "nonzero: there is no room for the results");
     if (array_check(s, "nonzero", x) && x->rank == 0)
@@ -22,7 +31,7 @@ void lw_nonzero(lw_scope *s, lw_array *x, lw_array **coordinates) {
             s, "nonzero", mask,
             "Keep every element and choose among them with lw.where, or use lw.argmax for "
             "the first"))
-        cpu_nonzero(s, mask, coordinates);
+        find_true(s, mask, coordinates);
     for (int i = 0; !scope_ok(s) && x && coordinates && i < x->rank; i++) coordinates[i] = poison;
 }
 
@@ -44,7 +53,7 @@ lw_array *lw_unique(lw_scope *s, lw_array *x, lw_array **indices, lw_array **inv
     lw_array *starts = poison;
     if (require_known(s, "unique", is_start,
                       "Use lw.sort and compare neighbours, or count with x.at[indices].add(1)"))
-        cpu_nonzero(s, is_start, &starts);
+        find_true(s, is_start, &starts);
     if (indices) *indices = gather_elements(s, order, starts);
     if (inverse) {
         lw_array *runs = lw_subtract(s, lw_cumulative_sum(s, is_start, 0, false), lw_int(s, 1));
@@ -82,7 +91,8 @@ static lw_array *code_of(lw_scope *s, lw_array *z, lw_array *set) {
 
 /* Known integers in a narrow range need only a table of flags. It gives NULL for any others. */
 static lw_array *is_flagged(lw_scope *s, lw_array *x, lw_array *set) {
-    if (!dtype_is(set->dtype, KINDS_EXACT) || set->value || set->shape[0] == 0) return NULL;
+    if (!dtype_is(set->dtype, KINDS_EXACT) || set->value || set->device || set->shape[0] == 0)
+        return NULL;
     set = lw_astype(s, set, LW_INT64);
     lw_array *low = lw_min(s, set, LW_ALL_AXES, NULL, false),
              *high = lw_max(s, set, LW_ALL_AXES, NULL, false);

@@ -94,7 +94,7 @@ static int64_t total_of(lw_scope *s, lw_array *counts) {
     lw_array *wide = array_new(s, LW_INT64, counts->rank, counts->shape);
     array_allocate(s, wide);
     int64_t total = 0, size = array_size(counts);
-    if (size > 0) cpu_copy(s, counts, wide);
+    if (size > 0) cpu_copy(s, on_host(s, counts), wide);
     for (int64_t i = 0; i < size && scope_ok(s); i++) {
         int64_t count = ((const int64_t *)wide->data)[i];
         if (count < 0 || !checked_add(total, count, &total))

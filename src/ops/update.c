@@ -1,18 +1,8 @@
-/* Changing part of an array. With known values this writes through views, into the array or into a
- * copy. When traced, it makes a new last view, and then puts each view back into its source. */
-#include "array/buffer.h"
+/* Changing part of an array. With values on the host this writes through views, into the array or
+ * into a copy. Otherwise it makes a new last view, and then puts each view back into its source. */
 #include "devices/cpu/cpu.h"
 #include "graph/trace.h"
 #include "ops/index.h"
-
-bool array_is_exclusive(const lw_array *x) {
-    if (x->value || !x->owner || buffer_is_borrowed(x->owner) ||
-        atomic_load(&x->header.references) != 1 || atomic_load(&x->owner->references) != 1)
-        return false;
-    for (int i = 0; i < x->rank; i++)
-        if (x->strides[i] == 0 && x->shape[i] > 1) return false; /* broadcast */
-    return true;
-}
 
 static bool stretches_to(lw_scope *s, const lw_array *x, int rank, const lw_dim *shape) {
     if (x->rank > rank) return false;
@@ -134,12 +124,15 @@ static void write_view(lw_scope *s, const parsed_index *index, scatter_mode mode
     }
 }
 
-static bool is_traced(lw_scope *s, lw_array *x, int count, const lw_index_item *items,
+static bool is_on_host(const lw_array *x) { return !x->value && !x->device; }
+
+static bool can_write(lw_scope *s, lw_array *x, int count, const lw_index_item *items,
                       lw_array *values) {
-    bool found = trace_for(s, "assignment", 2, (lw_array *[]){x, values});
+    bool can = !trace_for(s, "assignment", 2, (lw_array *[]){x, values}) && is_on_host(x) &&
+               is_on_host(values);
     for (int i = 0; items && i < count; i++)
-        found |= items[i].kind == LW_INDEX_ARRAY && items[i].array && items[i].array->value;
-    return found;
+        can &= items[i].kind != LW_INDEX_ARRAY || !items[i].array || is_on_host(items[i].array);
+    return can;
 }
 
 static lw_array *update(lw_scope *s, scatter_mode mode, lw_array *x, bool may_overwrite, int count,
@@ -152,7 +145,7 @@ static lw_array *update(lw_scope *s, scatter_mode mode, lw_array *x, bool may_ov
         check_kind(s, name, common_dtype(2, operands), x->dtype);
     values = lw_astype(s, without_leading_ones(s, promote(s, name, values, x->dtype)), x->dtype);
 
-    bool writes = !is_traced(s, x, count, items, values);
+    bool writes = can_write(s, x, count, items, values);
     if (writes && !may_overwrite) x = lw_copy(s, x);
     parsed_index index;
     if (!index_parse(s, x, count, items, &index)) return poison;
@@ -197,8 +190,9 @@ lw_array *assign_operation(lw_scope *s, const char *symbol, binary_function f, l
     lw_array *operands[] = {x, y};
     if (!arrays_check(s, symbol, 2, operands)) return poison;
     scalar_op op = kernel_of(f, x->dtype);
-    if (may_overwrite && op != OP_COUNT && common_dtype(2, operands) == x->dtype &&
-        !trace_for(s, symbol, 2, operands) && stretches_to(s, y, x->rank, x->shape)) {
+    if (may_overwrite && !x->device && !y->device && op != OP_COUNT &&
+        common_dtype(2, operands) == x->dtype && !trace_for(s, symbol, 2, operands) &&
+        stretches_to(s, y, x->rank, x->shape)) {
         y = promote(s, symbol, y, x->dtype);
         if (array_size(x) > 0) cpu_update(s, op, x, y);
         return array_hold(s, x);

@@ -7,7 +7,7 @@ static value in_no_graph;
 
 static lw_array *pair_up(lw_scope *s, graph *trace, lw_array *primal, lw_array *tangent) {
     if (primal->is_literal) primal = lw_astype(s, primal, primal->dtype);
-    lw_array *x = array_new(s, primal->dtype, primal->rank, primal->shape);
+    lw_array *x = array_like(s, primal);
     if (!scope_ok(s)) return poison;
     trace_attach(x, trace, &in_no_graph);
     lw_retain(x->primal = primal);

@@ -44,7 +44,7 @@ vmap_trace vmap_begin(lw_scope *s, int count, lw_array *const *inputs, const int
                 array_shape_phrase(inputs[i]).chars, dim_phrase(batch->shape[0]).chars);
         }
         trace.batches[mapped] = batch;
-        items[i] = traced[mapped++] = array_new(s, batch->dtype, batch->rank - 1, batch->shape + 1);
+        items[i] = traced[mapped++] = array_like_item(s, batch, 1);
     }
     if (mapped == 0)
         scope_fail(s, LW_ERROR_VALUE, "vmap: no input is mapped; in_axes must name an axis of one");

@@ -4,6 +4,7 @@
  *   KERNEL_ENTRY(parameters) { ... }       the kernel
  *   GLOBAL, LOCAL                          what a pointer points into
  *   SHARED                                 declares local memory, in the kernel's outermost block
+ *   UNROLLED                               before a loop, where the compiler heeds that
  *   thread_id(), group_size()              within the group
  *   group_id(), group_count()
  *   group_barrier()                        orders the group's use of local and of global memory

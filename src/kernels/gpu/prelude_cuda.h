@@ -1,4 +1,6 @@
 /* What CUDA C under NVRTC lacks of the language that kernels are written in. See prelude.h. */
+#pragma nv_diag_suppress 128, 161, 177, 550 /* unused code, and other compilers' pragmas */
+
 typedef signed char int8_t;
 typedef long long int64_t;
 typedef unsigned long long uint64_t;
@@ -9,6 +11,7 @@ typedef unsigned long long uint64_t;
 #define GLOBAL
 #define LOCAL
 #define SHARED __shared__
+#define UNROLLED _Pragma("unroll")
 
 #define thread_id() ((int)threadIdx.x)
 #define group_size() ((int)blockDim.x)

@@ -12,6 +12,7 @@ typedef ulong uint64_t;
 #define GLOBAL __global
 #define LOCAL __local
 #define SHARED __local
+#define UNROLLED
 
 #define thread_id() ((int)get_local_id(0))
 #define group_size() ((int)get_local_size(0))

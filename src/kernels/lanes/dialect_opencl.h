@@ -1,5 +1,5 @@
 /* The prelude for OpenCL C 1.2, where a lane is a work item. Arguments and scratch are private
- * unless SCRATCH_GLOBAL is defined; then they are global, with the batch innermost. */
+ * unless SCRATCH_GLOBAL is defined; then they are global, and that many items are interleaved. */
 #ifndef LANEWISE_KERNELS_LANES_DIALECT_OPENCL_H
 #define LANEWISE_KERNELS_LANES_DIALECT_OPENCL_H
 
@@ -8,7 +8,7 @@
 #ifdef SCRATCH_GLOBAL
 #    define ARGUMENT_SPACE __global
 #    define SCRATCH_SPACE __global
-#    define SCRATCH_PITCH ((ptrdiff_t)get_global_size(0))
+#    define SCRATCH_PITCH SCRATCH_GLOBAL
 #else
 #    define ARGUMENT_SPACE __private
 #    define SCRATCH_SPACE __private

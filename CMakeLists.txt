@@ -59,6 +59,7 @@ if(NOT SKBUILD)
   include(cmake/Install.cmake)
 endif()
 
+add_subdirectory(cli)
 if(LANEWISE_PYTHON)
   add_subdirectory(python)
 endif()

@@ -6,7 +6,7 @@ endif()
 
 file(GLOB extension_sources CONFIGURE_DEPENDS extension/*.c)
 add_library(core MODULE ${extension_sources})
-target_link_libraries(core PRIVATE lanewise_objects)
+target_link_libraries(core PRIVATE lanewise_objects lanewise_commands)
 target_include_directories(core SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
 target_compile_definitions(core PRIVATE Py_LIMITED_API=0x030B0000)
 set_target_properties(core PROPERTIES OUTPUT_NAME _core PREFIX "" SUFFIX .abi3.so)

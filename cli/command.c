@@ -1,0 +1,56 @@
+#include "command.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/checked.h"
+#include "lanewise/runtime.h"
+
+static const struct {
+    const char *name, *options, *purpose;
+    exit_code (*run)(const command_host *host, int count, char *const *arguments);
+} commands[] = {
+    {"doctor", "[--json]", "describe this installation and its GPUs, and test each device",
+     doctor_command},
+};
+
+static void print_usage(FILE *stream) {
+    fputs("usage: lanewise [--help | --version | COMMAND]\n\n", stream);
+    for (int i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  lanewise %s %s\n      %s\n", commands[i].name, commands[i].options,
+                commands[i].purpose);
+    fputs("\nThe exit code is 0 for success, 1 for failure, and 2 for wrong arguments.\n", stream);
+}
+
+exit_code reject_argument(const char *argument) {
+    fprintf(stderr, "lanewise: unknown argument \"%s\"\n", argument);
+    print_usage(stderr);
+    return COMMAND_MISUSED;
+}
+
+static exit_code dispatch(const command_host *host, int count, char *const *arguments) {
+    if (count < 1) {
+        print_usage(stderr);
+        return COMMAND_MISUSED;
+    }
+    for (int i = 0; i < count; i++) {
+        if (strcmp(arguments[i], "--help") != 0 && strcmp(arguments[i], "-h") != 0) continue;
+        print_usage(stdout);
+        return COMMAND_SUCCEEDED;
+    }
+    if (strcmp(arguments[0], "--version") == 0) {
+        printf("lanewise %s\n", lw_version());
+        return COMMAND_SUCCEEDED;
+    }
+    for (int i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(arguments[0], commands[i].name) == 0)
+            return commands[i].run(host, count - 1, arguments + 1);
+    return reject_argument(arguments[0]);
+}
+
+exit_code command_main(const command_host *host, int count, char *const *arguments) {
+    exit_code code = dispatch(host, count, arguments);
+    if (fflush(stdout) == 0 && !ferror(stdout)) return code;
+    fputs("lanewise: cannot write the output\n", stderr);
+    return COMMAND_FAILED;
+}

@@ -127,6 +127,10 @@ PyObject *wrap_results(lw_scope *s, int factor_count, lw_array *const *results);
 
 void lapack_init(void);
 
+/* drivers.c */
+
+void drivers_init(void);
+
 /* subscript.c */
 
 PyObject *array_subscript(PyObject *self, PyObject *index);
@@ -141,6 +145,7 @@ void release_exported_buffer(PyObject *self, Py_buffer *view);
 extern PyMethodDef array_functions[], control_functions[], graph_functions[], dlpack_functions[],
     elementwise_functions[], extra_functions[], linalg_functions[], random_functions[],
     searching_functions[], system_functions[], matrix_functions[], lapack_functions[],
-    dim_functions[], jit_functions[], device_functions[], transform_functions[];
+    dim_functions[], jit_functions[], device_functions[], driver_functions[], command_functions[],
+    transform_functions[];
 
 #endif

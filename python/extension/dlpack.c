@@ -2,9 +2,11 @@
 #include "binding.h"
 
 #include "array/dlpack.h"
+#include "graph/host.h"
 
 static const char versioned_name[] = "dltensor_versioned", legacy_name[] = "dltensor";
 
+/* The producer was told our stream, and has ordered its own work before it. */
 static lw_array *bind_from_capsule(lw_scope *s, PyObject *const *args) {
     PyObject *capsule = args[0];
     bool is_versioned = PyCapsule_IsValid(capsule, versioned_name);
@@ -15,7 +17,8 @@ static lw_array *bind_from_capsule(lw_scope *s, PyObject *const *args) {
     }
     void *tensor = PyCapsule_GetPointer(capsule, is_versioned ? versioned_name : legacy_name);
     PyCapsule_SetName(capsule, is_versioned ? "used_dltensor_versioned" : "used_dltensor");
-    return is_versioned ? lw_from_dlpack(s, tensor) : array_from_legacy_dlpack(s, tensor);
+    return is_versioned ? lw_from_dlpack_on_stream(s, tensor, DLPACK_NO_STREAM)
+                        : array_from_legacy_dlpack(s, tensor, DLPACK_NO_STREAM);
 }
 
 static void delete_tensor(void *tensor, bool is_versioned) {
@@ -39,25 +42,38 @@ static bool can_be_shared(const lw_array *x) {
     return true;
 }
 
-/* (array, versioned, copy), where copy is None for "if need be". */
+/* (array, versioned, copy, stream, to the CPU), where copy is None for "if need be". */
 static PyObject *bind_to_capsule(lw_scope *s, PyObject *const *args) {
     lw_array *x = to_array(s, args[0]);
+    intptr_t stream = to_integer(s, args[3]);
     bool is_versioned = to_flag(s, args[1]), must_copy = to_flag(s, args[2]);
     if (!array_check_concrete(s, "__dlpack__", x)) return NULL;
-    bool copies = must_copy || !can_be_shared(x);
+    bool moves = x->device && to_flag(s, args[4]);
+    if (moves && args[2] == Py_False)
+        return PyErr_Format(PyExc_BufferError,
+                            "an array on a GPU cannot reach the CPU without a copy");
+    if (moves) x = on_host(s, x);
+    bool copies = (must_copy && !moves) || !can_be_shared(x);
     if (copies && args[2] == Py_False)
         return PyErr_Format(PyExc_BufferError, "these strides cannot be exported without a copy");
     if (copies) x = lw_copy(s, x);
-    void *tensor = is_versioned ? (void *)lw_to_dlpack(s, x) : array_to_legacy_dlpack(s, x);
+    void *tensor = is_versioned ? (void *)lw_to_dlpack_on_stream(s, x, stream)
+                                : array_to_legacy_dlpack(s, x, stream);
     if (!tensor) return NULL;
-    if (is_versioned && copies) ((dlpack_versioned *)tensor)->flags = DLPACK_IS_COPY;
+    if (is_versioned && (copies || moves)) ((dlpack_versioned *)tensor)->flags = DLPACK_IS_COPY;
     PyObject *capsule =
         PyCapsule_New(tensor, is_versioned ? versioned_name : legacy_name, delete_unless_used);
     if (!capsule) delete_tensor(tensor, is_versioned);
     return capsule;
 }
 
-ARRAY_BINDING(from_capsule, 1)
-OBJECT_BINDING(to_capsule, 3)
+static PyObject *bind_cuda_stream(lw_scope *s, PyObject *const *args) {
+    return PyLong_FromLongLong(dlpack_own_stream(s, to_axis(s, args[0])));
+}
 
-PyMethodDef dlpack_functions[] = {METHOD(from_capsule, NULL), METHOD(to_capsule, NULL), {0}};
+ARRAY_BINDING(from_capsule, 1)
+OBJECT_BINDING(to_capsule, 5)
+OBJECT_BINDING(cuda_stream, 1)
+
+PyMethodDef dlpack_functions[] = {
+    METHOD(from_capsule, NULL), METHOD(to_capsule, NULL), METHOD(cuda_stream, NULL), {0}};

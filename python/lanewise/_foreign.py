@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _dtypes
+from . import _dlpack, _dtypes
 
 if TYPE_CHECKING:
     from ._core import Array
@@ -23,11 +23,7 @@ def import_dlpack(x: Any) -> Array:
 
     if _is_lazily_signed(x):
         return _core.copy(import_dlpack(x.resolve_conj().resolve_neg()))
-    try:
-        capsule = x.__dlpack__(max_version=(1, 0))
-    except TypeError:  # a producer from before DLPack 1
-        capsule = x.__dlpack__()
-    return _core.from_capsule(capsule)
+    return _core.from_capsule(_dlpack.request(x))
 
 
 def adapt(x: Any) -> Array:

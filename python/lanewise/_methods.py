@@ -9,13 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _creation, _dtypes, _pickling, _reductions
+from . import _core, _creation, _dlpack, _dtypes, _pickling, _reductions
 from ._core import Array
 from ._devices import CPU, Device
 from ._standard import API_VERSIONS
 from ._typing import Axes, Shape
-
-_DLPACK_CPU = (1, 0)
 
 
 def _values(x: Array, operation: str) -> np.ndarray[Any, Any]:
@@ -180,14 +178,10 @@ class _Methods:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        if stream is not None:
-            raise ValueError("__dlpack__: an array on the CPU takes no stream")
-        if dl_device is not None and tuple(dl_device) != _DLPACK_CPU:
-            raise BufferError(f"__dlpack__: cannot export to device {dl_device}")
-        return _core.to_capsule(self, max_version is not None and max_version[0] >= 1, copy)
+        return _dlpack.export(self, stream, max_version, dl_device, copy)
 
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return _DLPACK_CPU
+    def __dlpack_device__(self: Any) -> tuple[int, int]:
+        return _dlpack.device_of(self)
 
 
 def _without_numpy_defaults(options: dict[str, Any]) -> dict[str, Any]:

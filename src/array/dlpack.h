@@ -5,7 +5,9 @@
 
 #include "lanewise/dlpack.h"
 
-enum { DLPACK_MAJOR = 1, DLPACK_CPU = 1, DLPACK_READ_ONLY = 1, DLPACK_IS_COPY = 2 };
+enum { DLPACK_MAJOR = 1, DLPACK_READ_ONLY = 1, DLPACK_IS_COPY = 2 };
+enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_OPENCL = 4, DLPACK_CUDA_MANAGED = 13 };
+enum { DLPACK_NO_STREAM = -1, DLPACK_DEFAULT_STREAM = 1 };
 
 typedef struct {
     void *data;
@@ -33,8 +35,11 @@ typedef struct dlpack_legacy {
     void (*deleter)(struct dlpack_legacy *self);
 } dlpack_legacy;
 
-/* With the contracts of lw_from_dlpack and lw_to_dlpack. */
-lw_array *array_from_legacy_dlpack(lw_scope *s, dlpack_legacy *managed);
-dlpack_legacy *array_to_legacy_dlpack(lw_scope *s, lw_array *x);
+/* With the contracts of lw_from_dlpack_on_stream and lw_to_dlpack_on_stream. */
+lw_array *array_from_legacy_dlpack(lw_scope *s, dlpack_legacy *managed, intptr_t stream);
+dlpack_legacy *array_to_legacy_dlpack(lw_scope *s, lw_array *x, intptr_t stream);
+
+/* The stream on which work for a CUDA device is queued. */
+intptr_t dlpack_own_stream(lw_scope *s, int ordinal);
 
 #endif

@@ -58,11 +58,10 @@ static bool has_large_matrix(const region *r) {
 static void run_by_way_of_the_host(lw_scope *s, const gpu_job *job) {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&warned))
-        issue_warning(
-            LW_WARNING_RUNTIME,
-            "matrices of more than %d rows or columns are copied from %s to the CPU and "
-            "back, since no library on the device takes them; `lanewise doctor` says more",
-            GPU_LARGEST_SIDE, job->device->name);
+        issue_warning(LW_WARNING_RUNTIME,
+                      "matrices of more than %d rows or columns are copied from %s to the CPU and "
+                      "back, since no library on the device takes them (%s)",
+                      GPU_LARGEST_SIDE, job->device->name, gpu_why_no_library(s, job).chars);
     const region *r = job->region;
     array_list inputs = transferred(s, list_view(r->input_count, job->inputs), NULL, false);
     array_list outputs = list_new(s, r->output_count);

@@ -104,9 +104,9 @@ static void dlpack_shares_memory(lw_scope *s) {
     CHECK(lw_array_data(back) == lw_array_data(x) && identical(s, back, x));
 
     managed = lw_to_dlpack(s, x);
-    managed->tensor.device_type = 2;
+    managed->tensor.device_type = DLPACK_OPENCL;
     lw_from_dlpack(s, managed);
-    CHECK_ERROR(s, LW_ERROR_VALUE, "on a device of type 2");
+    CHECK_ERROR(s, LW_ERROR_VALUE, "on a device of type 4");
     managed = lw_to_dlpack(s, x);
     managed->major = 2;
     lw_from_dlpack(s, managed);

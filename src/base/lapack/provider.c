@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "base/lapack/deputy.h"
 #include "base/lock.h"
 #include "base/scope.h"
 #include "base/warning.h"
@@ -94,6 +95,7 @@ static bool is_available(lw_scope *s) {
 const lapack_library *lapack_current(void) { return &provider.library; }
 
 bool lapack_is_chosen(lw_scope *s, bool is_faster) {
+    if (lapack_deputy()) return true;
     lapack_policy policy = atomic_load_explicit(&current_policy, memory_order_relaxed);
     bool is_wanted = policy == LAPACK_WHERE_FASTER ? is_faster : policy == LAPACK_WHERE_ALLOWED;
     return is_wanted && is_available(s);

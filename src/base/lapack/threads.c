@@ -108,9 +108,13 @@ static bool suits_its_threads(const parallel_loop *loop, int threads) {
 
 void lapack_parallel_run(lw_scope *s, const parallel_loop *loop) {
     int threads = lw_get_num_threads();
-    bool takes_turns = suits_its_threads(loop, threads);
     parallel_loop as_one_unit = {1, (double)loop->count * loop->unit_nanoseconds,
                                  loop->scratch_size, run_in_turn, loop};
+    if (lapack_deputy()) {
+        parallel_run(s, &as_one_unit);
+        return;
+    }
+    bool takes_turns = suits_its_threads(loop, threads);
     begin_loop(takes_turns ? threads : 1);
     parallel_run(s, takes_turns ? &as_one_unit : loop);
     end_loop();

@@ -2,7 +2,7 @@
 #ifndef LANEWISE_BASE_LAPACK_THREADS_H
 #define LANEWISE_BASE_LAPACK_THREADS_H
 
-#include "base/lapack/routines.h"
+#include "base/lapack/deputy.h"
 #include "base/parallel.h"
 #include "lanewise/array.h"
 
@@ -16,6 +16,8 @@ void lapack_parallel_run(lw_scope *s, const parallel_loop *loop);
 const lapack_routines *lapack_enter(lw_dtype dtype);
 void lapack_leave(void);
 
-#define LAPACK_CALL(dtype, routine, ...) (lapack_enter(dtype)->routine(__VA_ARGS__), lapack_leave())
+#define LAPACK_CALL(dtype, routine, ...)                                                           \
+    (lapack_deputy() ? lapack_deputy()->routine(__VA_ARGS__)                                       \
+                     : (lapack_enter(dtype)->routine(__VA_ARGS__), lapack_leave()))
 
 #endif

@@ -19,13 +19,14 @@ typedef struct {
  * input may also be on the host if all its elements are one, and is then passed by value. */
 void gpu_run_items(lw_scope *s, const gpu_job *job);
 
-/* A region that is one whole-array step. Its inputs are all on the device, with any strides, and its
- * outputs are row-major. */
+/* A region that is one whole-array step. Its inputs are all on the device, with any strides, and
+ * its outputs are row-major. */
 void gpu_run_whole(lw_scope *s, const gpu_job *job);
 
-/* Offers a region with a lane kernel too large for a thread to the vendor's libraries. Returns false,
- * having done nothing, if none takes it. */
+/* Offers a region with a lane kernel too large for a thread to the vendor's libraries. Returns
+ * false, having done nothing, if none takes it. */
 bool gpu_run_in_library(lw_scope *s, const gpu_job *job);
+phrase gpu_why_no_library(lw_scope *s, const gpu_job *job);
 
 /* Beyond this many rows or columns, a matrix is not given to one thread. */
 enum { GPU_LARGEST_SIDE = 64 };

@@ -231,7 +231,6 @@ node *build_fused_node(lw_scope *s, graph *g, const member *members, region_valu
             add_output(s, &b, v);
         }
     if (scope_ok(s)) region_place(s, r);
-    if (scope_ok(s)) fused->overwrites = region_overwrites(s, r);
 
     fused_attributes attributes = {fused, names_of(s, g, members)};
     node whole = {.primitive = &fused_descriptor,

@@ -35,22 +35,28 @@ static void fused_shape(lw_scope *s, call *c) {
 }
 
 /* At an operand's last use, the evaluator holds the only reference to it. */
-static bool take_memory(lw_array *result, const lw_array *operand) {
-    if (!array_is_exclusive(operand, 1) || !array_is_row_major(operand) ||
-        !shape_equal(operand->rank, operand->shape, result->rank, result->shape))
-        return false;
-    array_set_row_major(result);
-    result->owner = object_retain(operand->owner);
-    result->data = operand->data;
-    return true;
+static bool can_hold(const lw_array *operand, const lw_array *result) {
+    return array_is_exclusive(operand, 1) && array_is_row_major(operand) &&
+           shape_equal(operand->rank, operand->shape, result->rank, result->shape);
+}
+
+static void find_memory(lw_scope *s, const call *c, const region *r, int output) {
+    lw_array *result = c->results[output];
+    for (int i = 0; i < r->input_count; i++) {
+        if (!region_may_overwrite(r->inputs[i], r->outputs[output]) ||
+            !can_hold(c->operands[i], result))
+            continue;
+        array_set_row_major(result);
+        result->owner = object_retain(c->operands[i]->owner);
+        result->data = c->operands[i]->data;
+        return;
+    }
+    array_allocate(s, result);
 }
 
 static void fused_perform(lw_scope *s, const call *c) {
     const region *r = region_of(c->attributes);
-    const int *overwrites = ((const fused_attributes *)c->attributes)->fused->overwrites;
-    for (int i = 0; i < r->output_count; i++)
-        if (overwrites[i] < 0 || !take_memory(c->results[i], c->operands[overwrites[i]]))
-            array_allocate(s, c->results[i]);
+    for (int i = 0; i < r->output_count; i++) find_memory(s, c, r, i);
     if (scope_ok(s) && array_size(c->results[0]) > 0) cpu_run(s, r, c->operands, c->results);
 }
 

@@ -17,7 +17,6 @@ typedef struct {
 typedef struct {
     object header;
     region region;
-    const int *overwrites; /* for each output, an input that it could be written over, or -1 */
 } fused_region;
 
 typedef struct {

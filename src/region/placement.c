@@ -77,13 +77,29 @@ static void move_out(placer *p, const region_step *step, int slot_count) {
     }
 }
 
+static void note_times(const placer *p, const region_step *step, int64_t now) {
+    for (int i = 0; i < step->input_count + step->output_count; i++) {
+        slot *whole = tenancy_of(p, step->slots[i])->whole;
+        if (i < step->input_count)
+            whole->last_read = now;
+        else if (whole->first_written == 0)
+            whole->first_written = now + (step->kind == STEP_MAP);
+    }
+}
+
+bool region_may_overwrite(const slot *input, const slot *output) {
+    return input->last_read < output->first_written && is_same_room(input, output);
+}
+
 void region_place(lw_scope *s, region *r) {
     placer p = {r, scope_allocate(s, r->slot_count, sizeof(tenancy)), NULL};
     if (!p.slots) return;
     survey(&p);
     r->item_bytes = 0;
     for (int i = 0; i < r->input_count; i++) move_in(&p, tenancy_of(&p, r->inputs[i]));
-    for (region_step *step = r->steps; step; step = step->next) {
+    int64_t now = 1;
+    for (region_step *step = r->steps; step; step = step->next, now += 2) {
+        note_times(&p, step, now);
         int count = step->input_count + step->output_count;
         /* A map may write over an operand. One that fills the same room is no mere part of it. */
         if (step->kind == STEP_MAP) move_out(&p, step, step->input_count);
@@ -91,33 +107,4 @@ void region_place(lw_scope *s, region *r) {
         move_out(&p, step, count);
         step->is_shared = tenancy_of(&p, step->slots[step->input_count])->whole->is_shared;
     }
-}
-
-/* Steps are counted in halves: a step reads, and then writes. Only a map may do both in one place.
- */
-const int *region_overwrites(lw_scope *s, region *r) {
-    int *overwrites = arena_allocate(s, &r->memory, r->output_count, sizeof *overwrites);
-    int64_t *last_read = scope_allocate(s, r->slot_count, sizeof *last_read);
-    int64_t *first_written = scope_allocate(s, r->slot_count, sizeof *first_written);
-    if (!scope_ok(s)) return NULL;
-    int64_t now = 1;
-    for (const region_step *step = r->steps; step; step = step->next, now += 2) {
-        for (int i = 0; i < step->input_count; i++) last_read[step->slots[i]->number] = now;
-        for (int i = 0; i < step->output_count; i++) {
-            int64_t *written = &first_written[step->slots[step->input_count + i]->number];
-            if (*written == 0) *written = now + (step->kind == STEP_MAP);
-        }
-    }
-    for (int i = 0; i < r->output_count; i++) {
-        overwrites[i] = -1;
-        for (int j = 0; j < r->input_count && overwrites[i] < 0; j++) {
-            int64_t *read = &last_read[r->inputs[j]->number];
-            if (*read >= first_written[r->outputs[i]->number] || r->inputs[j]->is_shared ||
-                !is_same_room(r->inputs[j], r->outputs[i]))
-                continue;
-            overwrites[i] = j;
-            *read = INT64_MAX;
-        }
-    }
-    return overwrites;
 }

@@ -23,6 +23,7 @@ typedef struct slot {
     /* The rest are for a whole. */
     int64_t offset; /* in bytes, within the memory of an item */
     bool is_shared; /* it is expected to be the same for all items, and has its memory to itself */
+    int64_t first_written, last_read; /* in half steps: a step reads, and then a map may write there */
     struct slot *next;
 } slot;
 
@@ -115,9 +116,8 @@ void region_lanes(lw_scope *s, region *r, lane_kernel_id kernel, lane_problem pr
  * shared, given the inputs that are, and lets the others take the memory of slots that are done. */
 void region_place(lw_scope *s, region *r);
 
-/* For each output, an input of the same size that is read for the last time before it is written,
- * or -1. No input is named twice. The list belongs to the region. */
-const int *region_overwrites(lw_scope *s, region *r);
+/* After that: whether an output could lie in the memory of an input, which is then done with. */
+bool region_may_overwrite(const slot *input, const slot *output);
 
 /* Offsets are aligned for the dtype, and long slots for vectors too. */
 static inline int64_t slot_offset_after(int64_t end, const slot *value) {

@@ -52,10 +52,12 @@
     X(equal) \
     X(exchange_rows) \
     X(exp) \
+    X(expm) \
     X(expm1) \
     X(floor) \
     X(floor_divide) \
     X(gather) \
+    X(hermitian_function) \
     X(hessenberg) \
     X(hessenberg_factors) \
     X(hypot) \
@@ -73,8 +75,11 @@
     X(log1p) \
     X(log2) \
     X(logaddexp) \
+    X(logm) \
     X(lu) \
+    X(lyapunov) \
     X(matmul) \
+    X(matrix_derivative) \
     X(max) \
     X(maximum) \
     X(min) \
@@ -96,6 +101,7 @@
     X(report_status) \
     X(reshape) \
     X(resolvent) \
+    X(roots) \
     X(round) \
     X(scan) \
     X(scatter_add) \
@@ -115,6 +121,7 @@
     X(sort) \
     X(split) \
     X(sqrt) \
+    X(sqrtm) \
     X(stop_gradient) \
     X(subtract) \
     X(sum) \

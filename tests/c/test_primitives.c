@@ -315,6 +315,30 @@ static lw_array *use_while_loop(lw_scope *s, lw_array *x) {
     return last_output(s, lw_while_loop(s, of_one(s, is_large), halving(s, 1)), x, x);
 }
 
+static lw_array *positive(lw_scope *s, lw_array *x) {
+    return lw_add(s, symmetric(s, x, x),
+                  lw_multiply(s, lw_eye(s, x->dtype, 3, 3, 0), lw_int(s, 30)));
+}
+
+static lw_array *use_expm(lw_scope *s, lw_array *x) { return lw_expm(s, x, NULL); }
+static lw_array *use_logm(lw_scope *s, lw_array *x) { return lw_logm(s, positive(s, x), NULL); }
+static lw_array *use_sqrtm(lw_scope *s, lw_array *x) { return lw_sqrtm(s, positive(s, x), NULL); }
+static lw_array *use_roots(lw_scope *s, lw_array *x) { return lw_roots(s, x, NULL); }
+
+static lw_array *use_hermitian_function(lw_scope *s, lw_array *x) {
+    return lw_hermitian_function(s, positive(s, x), of_one(s, sine), NULL);
+}
+
+static void exponential_of_polar_factor(lw_scope *s, lw_array *const *in, lw_array **out,
+                                        void *user) {
+    (void)user;
+    out[0] = lw_expm(s, lw_polar(s, in[0], false, NULL).u, NULL);
+}
+
+static lw_array *functions_tangent(lw_scope *s, lw_array *x, lw_array *y) {
+    return last_output(s, lw_jvp(s, of_one(s, exponential_of_polar_factor)), x, y);
+}
+
 typedef struct {
     const char *primitive;
     lw_dtype dtype;
@@ -373,10 +397,12 @@ static const row rows[] = {
     {"equal", LW_FLOAT64, .binary = lw_equal},
     {"exchange_rows", LW_FLOAT64, .binary = use_lu},
     {"exp", LW_FLOAT64, .unary = lw_exp},
+    {"expm", LW_FLOAT64, .unary = use_expm},
     {"expm1", LW_FLOAT64, .unary = lw_expm1},
     {"floor", LW_FLOAT64, .unary = lw_floor},
     {"floor_divide", LW_FLOAT64, .binary = lw_floor_divide},
     {"gather", LW_FLOAT64, .binary = use_gather},
+    {"hermitian_function", LW_FLOAT64, .unary = use_hermitian_function},
     {"hessenberg", LW_FLOAT64, .unary = use_hessenberg},
     {"hessenberg_factors", LW_FLOAT64, .unary = use_hessenberg_factors},
     {"hypot", LW_FLOAT64, .binary = lw_hypot},
@@ -394,8 +420,11 @@ static const row rows[] = {
     {"log1p", LW_FLOAT64, .unary = lw_log1p},
     {"log2", LW_FLOAT64, .unary = lw_log2},
     {"logaddexp", LW_FLOAT64, .binary = lw_logaddexp},
+    {"logm", LW_FLOAT64, .unary = use_logm},
     {"lu", LW_FLOAT64, .binary = use_lu},
+    {"lyapunov", LW_FLOAT64, .binary = functions_tangent},
     {"matmul", LW_FLOAT64, .binary = lw_matmul},
+    {"matrix_derivative", LW_FLOAT64, .binary = functions_tangent},
     {"max", LW_FLOAT64, .binary = use_max},
     {"maximum", LW_FLOAT64, .binary = lw_maximum},
     {"min", LW_FLOAT64, .binary = use_min},
@@ -417,6 +446,7 @@ static const row rows[] = {
     {"report_status", LW_FLOAT64, .binary = use_svdvals},
     {"reshape", LW_FLOAT64, .binary = use_reshape},
     {"resolvent", LW_FLOAT64, .binary = eig_tangent},
+    {"roots", LW_FLOAT64, .unary = use_roots},
     {"round", LW_FLOAT64, .unary = lw_round},
     {"scan", LW_FLOAT64, .binary = use_scan},
     {"scatter_add", LW_FLOAT64, .binary = use_scatter_add},
@@ -436,6 +466,7 @@ static const row rows[] = {
     {"sort", LW_FLOAT64, .binary = use_searchsorted},
     {"split", LW_FLOAT64, .binary = use_split},
     {"sqrt", LW_FLOAT64, .unary = lw_sqrt},
+    {"sqrtm", LW_FLOAT64, .unary = use_sqrtm},
     {"stop_gradient", LW_FLOAT64, .unary = lw_stop_gradient},
     {"subtract", LW_FLOAT64, .binary = lw_subtract},
     {"sum", LW_FLOAT64, .binary = use_sum},

@@ -372,3 +372,43 @@ ROWS += [
     ),
     Row("while_loop", grow, numpy_grow, (real(2, low=0.1, high=6), real(low=1.2)), reverse=False),
 ]
+
+
+def right_of_the_cut(rng):
+    return rng.uniform(-1, 1, (3, 3)) + 4 * np.eye(3)
+
+
+def polar_tangent(a, da):
+    u, p = scipy.linalg.polar(a)
+    return u @ scipy.linalg.solve_sylvester(p, p, u.T @ da - da.T @ u)
+
+
+ROWS += [
+    Row("expm", lw.linalg.expm, scipy.linalg.expm, (complex_(3, 3),)),
+    Row("logm", lw.linalg.logm, scipy.linalg.logm, (right_of_the_cut,)),
+    Row("sqrtm", lw.linalg.sqrtm, scipy.linalg.sqrtm, (right_of_the_cut,)),
+    Row(
+        "roots",
+        lambda p: lw.poly(lw.roots(p)),
+        lambda p: p / p[0],
+        (complex_(4),),
+    ),
+    Row(
+        "hermitian_function",
+        lambda a, t: lw.linalg.hermitian_function(a + a.T, lambda x: lw.exp(1j * t * x)),
+        lambda a, t: scipy.linalg.expm(1j * t * (a + a.T)),
+        (real(3, 3), real()),
+    ),
+    Row(
+        "matrix_derivative",
+        lambda a, da: lw.jvp(lw.linalg.expm, (a,), (da,))[1],
+        lambda a, da: scipy.linalg.expm_frechet(a, da)[1],
+        (real(3, 3), real(3, 3)),
+    ),
+    Row(
+        "lyapunov",
+        lambda a, da: lw.jvp(lw.linalg.polar, (a,), (da,))[1].U,
+        polar_tangent,
+        (right_of_the_cut, real(3, 3)),
+    ),
+]

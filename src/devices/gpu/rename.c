@@ -44,7 +44,9 @@ static void add_name(lw_scope *s, hash_table *names, token name) {
         hash_table_add(s, names, hash_bytes(0, name.chars, name.length), (void *)name.chars);
 }
 
-static bool ends_directive(token t) { return !t.length || (*t.chars == '\n' && t.chars[-1] != '\\'); }
+static bool ends_directive(token t) {
+    return !t.length || (*t.chars == '\n' && t.chars[-1] != '\\');
+}
 
 /* Returns the last token of the directive. */
 static token scan_directive(lw_scope *s, hash_table *names, token hash) {
@@ -61,7 +63,7 @@ static void add_listed_names(lw_scope *s, hash_table *names, token macro) {
         if (strncmp(t.chars, "X(", 2) == 0) add_name(s, names, token_at(t.chars + 2));
 }
 
-/* Outside all brackets, what is defined comes before ( or ; and an enumerator after { or a comma. A
+/* Outside all brackets, what is defined comes before ( or ; and an enumerator after { , or ). A
  * name in capitals before ( is the use of a macro, and no function that it defines is seen. */
 static void find_names(lw_scope *s, hash_table *names, const char *text) {
     int depth = 0;
@@ -78,7 +80,7 @@ static void find_names(lw_scope *s, hash_table *names, const char *text) {
             enumerator_is_next = false;
         } else {
             depth += (c == '(' || c == '{') - (c == ')' || c == '}');
-            enumerator_is_next |= in_enum && depth == 1 && (c == '{' || c == ',');
+            enumerator_is_next |= in_enum && depth == 1 && strchr("{,)", c);
             if (c == '}') in_enum = enumerator_is_next = false;
         }
     }

@@ -9,6 +9,8 @@ foreach(source IN LISTS test_sources)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_subdirectory(../stand_ins stand_ins)
+
 # Examples see only what a user does: the public headers and the shared library.
 function(add_example name source)
   add_executable(${name} ${source})

@@ -57,7 +57,7 @@ static bool describe(cl_device_id id, gpu_description *description, target *t) {
     size_t group = 0, sides[16] = {0};
     ASK(id, CL_DEVICE_VERSION, standard);
     ASK(id, CL_DEVICE_COMPILER_AVAILABLE, has_compiler);
-    if (!has_compiler || strverscmp(standard, "OpenCL 1.2") < 0) return false;
+    if (!has_compiler || strcmp(standard, "OpenCL 1.2") < 0) return false;
     ASK(id, CL_DEVICE_NAME, model);
     ASK(id, CL_DRIVER_VERSION, driver);
     ASK(id, CL_DEVICE_MAX_COMPUTE_UNITS, units);

@@ -6,7 +6,7 @@ VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test bench python clean
+.PHONY: demo test bench gpu python clean
 
 demo: python
 	@"$(BIN)/python" examples/terrain_normals.py
@@ -18,6 +18,14 @@ test: python
 
 bench: python
 	"$(BIN)/python" bench/run.py
+
+# On the first GPU, or on the one that LANEWISE_TEST_DEVICE names. The peers that it is timed against
+# are those that .venv can import: see docs/gpu-whole-arrays.md.
+gpu: python
+	"$(BIN)/python" -m lanewise doctor
+	"$(BIN)/python" -c 'import lanewise as lw, sys; sys.exit(not lw.devices()[1:] and "There is no GPU.")'
+	"$(BIN)/python" -m pytest -m gpu
+	"$(BIN)/python" bench/gpu.py
 
 # Builds the extension beside its Python files, which .venv imports in place.
 python: build/release/build.ninja

@@ -24,10 +24,10 @@ KERNEL_ENTRY(GLOBAL char *x, GLOBAL char *result, reduce_plan p) {
     /* Undoing each fold doubles the positions. A partner that does not exist has -1. */
     int64_t positions[LEAVES];
     positions[0] = p.items_are_inner ? thread / p.x.item_count : thread % left;
-#pragma unroll
+    UNROLLED
     for (int undone = 0; undone < REDUCE_FOLDS; undone++) {
         int fold = REDUCE_FOLDS - undone, count = 1 << undone;
-#pragma unroll
+        UNROLLED
         for (int i = 0; i < LEAVES / 2; i++) {
             if (i >= count) continue;
             int64_t partner = positions[i] + p.lengths[fold];
@@ -37,13 +37,13 @@ KERNEL_ENTRY(GLOBAL char *x, GLOBAL char *result, reduce_plan p) {
     }
 
     scalar terms[LEAVES];
-#pragma unroll
+    UNROLLED
     for (int i = 0; i < LEAVES; i++)
         terms[i] = positions[i] >= 0 ? TERM_AT(list, positions[i] * p.x.stride) : zero();
-#pragma unroll
+    UNROLLED
     for (int fold = 1; fold <= REDUCE_FOLDS; fold++) {
         int count = LEAVES >> fold;
-#pragma unroll
+        UNROLLED
         for (int i = 0; i < LEAVES / 2; i++)
             if (i < count && positions[i + count] >= 0)
                 terms[i] = combine(p.op, terms[i], terms[i + count]);

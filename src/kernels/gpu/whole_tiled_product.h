@@ -6,7 +6,7 @@
 /* A panel is [term][line]. The odd pitch spreads a line over the banks of local memory. */
 enum { PANEL_PITCH = TILE_SIDE + 1, GROUP_SIZE = TILE_THREADS * TILE_THREADS };
 
-#define EACH_OF_SHARE(i) _Pragma("unroll") for (int i = 0; i < TILE_SHARE; i++)
+#define EACH_OF_SHARE(i) UNROLLED for (int i = 0; i < TILE_SHARE; i++)
 
 static inline int64_t magnitude(int64_t x) { return x < 0 ? -x : x; }
 

@@ -53,9 +53,11 @@ phrase gpu_why_no_library(lw_scope *s, const gpu_job *job) {
         phrase_append(&why, "cuSOLVER and MAGMA %s", obstacle(job));
         return why;
     }
-    phrase_append(&why, "%.120s", library_report(s, job->device, LIBRARY_CUSOLVER).chars);
+    phrase_append(&why, "cuSOLVER: %.120s",
+                  library_of(s, job->device, LIBRARY_CUSOLVER)->account.chars);
     if (only_lanes(job->region)->kernel == LANE_EIG)
-        phrase_append(&why, "; %s", library_report(s, job->device, LIBRARY_MAGMA).chars);
+        phrase_append(&why, "; MAGMA: %s",
+                      library_of(s, job->device, LIBRARY_MAGMA)->account.chars);
     return why;
 }
 

@@ -119,6 +119,8 @@ static void search(library *l, const device *d, library_id id) {
     if (missing) phrase_append(&l->account, "%s is missing from ", missing);
     if (status) phrase_append(&l->account, "status %d from starting ", status);
     l->is_usable = !missing && !status;
+    if (l->is_usable && id == LIBRARY_CUSOLVER && !l->has_eig)
+        phrase_append(&l->account, "no eig before 11.7.1, in ");
     char path[PATH_ROOM];
     void *first_function;
     memcpy(&first_function, &l->cublas, sizeof first_function);
@@ -135,15 +137,4 @@ const library *library_of(lw_scope *s, const device *d, library_id id) {
     atomic_store(&e->is_settled, true);
     library_leave(d, id);
     return &e->found;
-}
-
-phrase library_report(lw_scope *s, const device *d, library_id id) {
-    static const char *const names[] = {"cuBLAS", "cuSOLVER", "MAGMA"};
-    const library *l = library_of(s, d, id);
-    phrase report = {0};
-    phrase_append(
-        &report, "%s: %s%s", names[id],
-        id == LIBRARY_CUSOLVER && l->is_usable && !l->has_eig ? "no eig before 11.7.1, in " : "",
-        l->account.chars);
-    return report;
 }

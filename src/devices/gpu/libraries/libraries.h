@@ -12,10 +12,14 @@ enum { LIBRARY_CONSTANTS(DECLARE_CONSTANT) MAGMA_CONSTANTS(DECLARE_CONSTANT) };
 
 typedef enum { LIBRARY_CUBLAS, LIBRARY_CUSOLVER, LIBRARY_MAGMA, LIBRARY_COUNT } library_id;
 
+static inline const char *library_name(library_id id) {
+    return id == LIBRARY_CUBLAS ? "cuBLAS" : id == LIBRARY_CUSOLVER ? "cuSOLVER" : "MAGMA";
+}
+
 typedef struct {
     bool is_usable;
     bool has_eig;   /* for cuSOLVER, whether `cusolver_eig` is there too */
-    phrase account; /* its file, or else why it is of no use */
+    phrase account; /* its file, and whatever is wrong */
     void *handle, *params;
     union {
         struct {
@@ -35,8 +39,6 @@ typedef struct {
 
 /* The outcome of the search, which is never NULL and lasts as long as the process. */
 const library *library_of(lw_scope *s, const device *d, library_id id);
-/* The same in words, beginning with the library's name. */
-phrase library_report(lw_scope *s, const device *d, library_id id);
 
 /* These go around calls of a usable library. They make the device current, and admit one thread at
  * a time, which must not wait for the scope's host meanwhile. Leave only if entering succeeded. */

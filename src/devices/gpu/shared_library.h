@@ -6,13 +6,11 @@
 
 #include <stddef.h>
 
-// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types and declarators
 #define DECLARE_TYPE(name, definition) typedef definition name;
 #define DECLARE_CONSTANT(name, value) name = (value),
 /* A function is exported as its name followed by `version`, which is mostly empty. */
 #define DECLARE_FUNCTION(result, name, version, parameters) result(*name) parameters;
 #define SYMBOL_OF_FUNCTION(result, name, version, parameters) #name #version "\0"
-// NOLINTEND(bugprone-macro-parentheses)
 
 /* Fills a struct of DECLARE_FUNCTION from the same list's SYMBOL_OF_FUNCTION. Returns the first
  * symbol that the library lacks, or NULL. */

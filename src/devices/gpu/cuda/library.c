@@ -81,17 +81,15 @@ static bool start(gpu_survey *found, void *library) {
     const char *missing = bind_functions(library, CUDA_FUNCTIONS(SYMBOL_OF_FUNCTION), &cu);
     path_of_code((const void *)cu.cuInit, found->path, sizeof found->path);
     CUresult code = cu.cuDriverGetVersion ? cu.cuDriverGetVersion(&found->version) : CUDA_SUCCESS;
-    if (code != CUDA_SUCCESS)
-        explain(found, code);
-    else if (found->version > 0 && found->version < OLDEST_CUDA_DRIVER)
+    if (found->version > 0 && found->version < OLDEST_CUDA_DRIVER)
         survey_fail(found, true,
                     "NVIDIA's driver %s is for CUDA %d.%d, and no NVRTC that we can use runs below "
                     "11.0; update the driver, or use opencl:0, which the same driver offers",
                     found->path, cuda_major(found->version), cuda_minor(found->version));
-    else if (missing)
+    else if (code == CUDA_SUCCESS && missing)
         survey_fail(found, true, "NVIDIA's driver %s has the undefined symbol %s; reinstall it",
                     found->path, missing);
-    else if ((code = cu.cuInit(0)) != CUDA_SUCCESS)
+    else if (code != CUDA_SUCCESS || (code = cu.cuInit(0)) != CUDA_SUCCESS)
         explain(found, code);
     return !*found->reason;
 }

@@ -12,7 +12,6 @@ target_compile_definitions(lanewise_commands PRIVATE
 if(NOT SKBUILD)
   add_executable(lanewise_program main.c)
   target_link_libraries(lanewise_program PRIVATE lanewise_commands lanewise_objects)
-  set_target_properties(lanewise_program PROPERTIES
-    OUTPUT_NAME lanewise RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set_target_properties(lanewise_program PROPERTIES OUTPUT_NAME lanewise)
   install(TARGETS lanewise_program)
 endif()

@@ -22,7 +22,7 @@ NO_GPU = {
 
 @pytest.fixture
 def program():
-    path = stand_ins.ROOT / "build" / "release" / "lanewise"
+    path = stand_ins.ROOT / "build" / "release" / "cli" / "lanewise"
     return [path] if path.exists() else stand_ins.lacking("program; `make test` builds it")
 
 

@@ -148,8 +148,9 @@ static void open_device(lw_scope *s, gpu_session *session) {
     if (!check(s, session, "starting", code)) return;
     session->queue = cl.clCreateCommandQueue(session->context, t->id, 0, &code);
     if (!check(s, session, "starting", code)) cl.clReleaseContext(session->context);
-    snprintf(session->compiler, sizeof session->compiler, "%s\n%s\n%s\n", t->description->model,
-             t->description->version, t->options);
+    const char *added = getenv("POCL_EXTRA_BUILD_FLAGS"); /* which PoCL puts after our options */
+    snprintf(session->compiler, sizeof session->compiler, "%s\n%s\n%s %s\n", t->description->model,
+             t->description->version, t->options, added ? added : "");
 }
 
 /* Memory */

@@ -4,6 +4,7 @@
 
 #include "devices/gpu/cuda/choice.h"
 #include "devices/gpu/driver.h"
+#include "devices/gpu/libraries/libraries.h"
 #include "doctor.h"
 #include "lanewise/lanewise.h"
 
@@ -62,6 +63,14 @@ static void self_test(lw_scope *s, const char *name) {
                        name);
 }
 
+static void report_libraries(report *r, const char *name) {
+    lw_scope *s = lw_scope_new();
+    const device *d = gpu_open(s, name);
+    for (library_id id = 0; d && id < LIBRARY_COUNT; id++)
+        report_text(r, library_name(id), "%s", library_of(s, d, id)->account.chars);
+    lw_scope_free(s);
+}
+
 static void report_device(report *r, const char *name, const gpu_description *gpu) {
     report_group(r, NULL);
     report_text(r, "name", "%s", name);
@@ -78,6 +87,7 @@ static void report_device(report *r, const char *name, const gpu_description *gp
     report_text(r, "self_test", scope_ok(s) ? "passed" : "failed");
     if (!scope_ok(s)) report_finding(r, FINDING_ERROR, "%s", lw_scope_message(s));
     lw_scope_free(s);
+    if (gpu && gpu->limits.kind == DEVICE_CUDA) report_libraries(r, name);
     report_close(r);
 }
 

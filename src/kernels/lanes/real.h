@@ -11,6 +11,8 @@
 
 #ifdef __OPENCL_C_VERSION__
 #    include "kernels/lanes/dialect_opencl.h"
+#elif defined(__CUDACC__)
+#    include "kernels/lanes/dialect_cuda.h"
 #else
 #    include "kernels/lanes/dialect_c.h"
 #endif

@@ -115,9 +115,11 @@ static inline bool next_sweep(lockstep *s, stop_signal *stop) {
         lane_keep(lane_at_most(lane_one(), impatience), lane_mul(impatience, s->rounding));
     s->noise = lane_max(relaxed, lane_of(REAL_ROOT_TINY));
 
+#ifndef KEEPS_INDICES_CONSTANT /* as if beside a problem whose window is the whole matrix */
     while (!mask_any(lane_at_most(lane_of_int(s->last), s->now.high))) s->last--;
     s->first = 0;
     while (!mask_any(lane_at_most(s->now.low, lane_of_int(s->first)))) s->first++;
+#endif
     return true;
 }
 

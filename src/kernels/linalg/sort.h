@@ -40,16 +40,16 @@ static inline void order_columns(matrix keys, matrix a, matrix b, int i, int j) 
  * with them. Batcher's merge exchange is a network, whose comparisons are the same for every
  * problem, of about n log^2(n) / 4 comparisons for any n. */
 static inline void sort_columns(matrix keys, matrix a, matrix b, stop_signal *stop) {
-    int n = keys.columns, top_bit = 1;
-    while (2 * top_bit < n) top_bit *= 2;
+    int n = keys.columns, top = 0;
+    while (2 << top < n) top++;
 
-    for (int bit = top_bit; bit > 0; bit /= 2) {
-        int gap = bit, side = 0;
-        for (int span = top_bit; span >= bit && !should_stop(stop); span /= 2) {
+    /* Counting exponents lets a compiler that knows n unroll all of this. */
+    for (int level = top; level >= 0; level--) {
+        for (int span = top; span >= level && !should_stop(stop); span--) {
+            int bit = 1 << level;
+            int gap = span == top ? bit : (2 << span) - bit, side = span == top ? 0 : bit;
             for (int i = 0; i + gap < n; i++)
                 if ((i & bit) == side) order_columns(keys, a, b, i, i + gap);
-            gap = span - bit;
-            side = bit;
         }
     }
 }

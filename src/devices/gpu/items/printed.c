@@ -29,6 +29,17 @@ static void print_body(printer *p) {
     for (int i = r->input_count; i < port_count(r); i++) print_port(p, i);
 }
 
+/* An array stays in registers only if every loop over it is unrolled. Compilers see to that in the
+ * simpler texts, and forcing it on the longer ones would take them minutes. */
+static void include_lane_text(source *src, const item_plan *plan, const region_step *lanes) {
+    bool unrolls =
+        plan->fits_registers && (lanes->kernel == LANE_EIGH || lanes->kernel == LANE_SVD);
+    if (unrolls)
+        write_text(&src->text, "#define KEEPS_INDICES_CONSTANT\n#define for UNROLLED for\n");
+    instantiate_lane_text(src, lanes, lane_suffix(lanes).chars);
+    if (unrolls) write_text(&src->text, "#undef for\n#undef KEEPS_INDICES_CONSTANT\n");
+}
+
 static void include_texts(source *src, const printer *p) {
     const region *r = p->job->region;
     bool is_used[DTYPE_COUNT] = {0}, has_instance[LANE_KERNEL_COUNT][DTYPE_COUNT] = {0};
@@ -39,15 +50,11 @@ static void include_texts(source *src, const printer *p) {
     if (p->stage_bytes) source_include(src, "kernels/gpu/staging.h");
     if (!p->plan->has_lanes) return;
     configure_lane_texts(src, p->plan->placement == INTERLEAVED);
-    /* An array stays in registers only if every loop over it is unrolled. */
-    if (p->plan->fits_registers)
-        write_text(&src->text, "#define KEEPS_INDICES_CONSTANT\n#define for UNROLLED for\n");
     for (const region_step *step = r->steps; step; step = step->next) {
         if (step->kind != STEP_LANES || has_instance[step->kernel][step->element]) continue;
         has_instance[step->kernel][step->element] = true;
-        instantiate_lane_text(src, step, lane_suffix(step).chars);
+        include_lane_text(src, p->plan, step);
     }
-    if (p->plan->fits_registers) write_text(&src->text, "#undef for\n");
 }
 
 /* Finds the item, and the memory that SLOT points into. Where there are barriers, a thread past the

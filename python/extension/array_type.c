@@ -69,11 +69,33 @@ static PyObject *close_with_result(lw_scope *s, lw_array *result, bool of_number
                              wrap_as_it_is(s, of_numbers ? as_traced_number(s, result) : result));
 }
 
+/* Among Python's numbers, a bool counts as an integer. */
+static lw_array *as_number(lw_scope *s, lw_array *x) {
+    bool is_bool = x->is_literal && x->dtype == LW_BOOL;
+    return is_bool ? as_traced_number(s, lw_astype(s, x, LW_INT64)) : x;
+}
+
+/* Where Python would raise, or make a float of two integers, the result here would be a wrong one.
+ */
+static lw_array *among_numbers(lw_scope *s, binary_function f, lw_array *x, lw_array *y) {
+    if (f == lw_bitwise_and || f == lw_bitwise_or || f == lw_bitwise_xor) return f(s, x, y);
+    x = as_number(s, x);
+    y = as_number(s, y);
+    bool integers = dtype_is(x->dtype, KINDS_INTEGER) && dtype_is(y->dtype, KINDS_INTEGER);
+    if (integers && f == lw_pow)
+        lw_check(s, lw_greater_equal(s, y, lw_int(s, 0)),
+                 "a traced integer is raised to a negative power; make the base a float");
+    if (integers && (f == lw_floor_divide || f == lw_remainder))
+        lw_check(s, lw_not_equal(s, y, lw_int(s, 0)), "a traced integer is divided by zero");
+    return f(s, x, y);
+}
+
 static PyObject *unary_operator(lw_array *(*f)(lw_scope *, lw_array *), PyObject *self) {
     lw_scope s;
     open_scope(&s);
     lw_array *x = to_array(&s, self);
-    return close_with_result(&s, f(&s, x), x->is_literal);
+    lw_array *operand = f == lw_bitwise_invert ? x : as_number(&s, x);
+    return close_with_result(&s, f(&s, operand), x->is_literal);
 }
 
 static PyObject *binary_operator(binary_function f, PyObject *left, PyObject *right) {
@@ -81,7 +103,8 @@ static PyObject *binary_operator(binary_function f, PyObject *left, PyObject *ri
     lw_scope s;
     open_scope(&s);
     lw_array *x = to_array(&s, left), *y = to_array(&s, right);
-    return close_with_result(&s, f(&s, x, y), x->is_literal && y->is_literal);
+    bool of_numbers = x->is_literal && y->is_literal;
+    return close_with_result(&s, of_numbers ? among_numbers(&s, f, x, y) : f(&s, x, y), of_numbers);
 }
 
 #define UNARY_OPERATORS(X)                                                                         \

@@ -86,6 +86,14 @@ static PyObject *bind_explain(lw_scope *s, PyObject *const *args) {
     return all;
 }
 
+static PyObject *bind_placeholders(lw_scope *s, PyObject *const *args) {
+    array_list like = to_specs(s, args[0]);
+    for (int i = 0; i < like.count; i++)
+        like.items[i] =
+            lw_placeholder(s, like.items[i]->dtype, like.items[i]->rank, like.items[i]->shape);
+    return wrap_list(s, like);
+}
+
 static PyObject *bind_profile_begin(lw_scope *s, PyObject *const *args) {
     (void)args;
     lw_profile_begin(s);
@@ -102,9 +110,14 @@ static PyObject *bind_profile_end(lw_scope *s, PyObject *const *args) {
 OBJECT_BINDING(program_cache, 0)
 OBJECT_BINDING(run_compiled, 4)
 OBJECT_BINDING(explain, 2)
+OBJECT_BINDING(placeholders, 1)
 OBJECT_BINDING(profile_begin, 0)
 OBJECT_BINDING(profile_end, 1)
 
-PyMethodDef jit_functions[] = {METHOD(program_cache, NULL), METHOD(run_compiled, NULL),
-                               METHOD(explain, NULL),       METHOD(profile_begin, NULL),
-                               METHOD(profile_end, NULL),   {0}};
+PyMethodDef jit_functions[] = {METHOD(program_cache, NULL),
+                               METHOD(run_compiled, NULL),
+                               METHOD(explain, NULL),
+                               METHOD(placeholders, NULL),
+                               METHOD(profile_begin, NULL),
+                               METHOD(profile_end, NULL),
+                               {0}};

@@ -223,7 +223,11 @@ static lw_array *convert(lw_scope *s, PyObject *x, const lw_dtype *dtype, int de
     }
     if (is_array_object(x) || !(is_nested(x) || is_number(x))) {
         lw_array *result = is_array_object(x) ? array_hold(s, array_of(x)) : from_foreign(s, x);
-        return dtype ? lw_astype(s, result, *dtype) : result;
+        return dtype
+                   ? lw_astype(s,
+                               result->is_literal ? promote(s, "asarray", result, *dtype) : result,
+                               *dtype)
+                   : result;
     }
     if (dtype || is_nested(x)) return from_nested(s, x, dtype, depth);
     return as_literal(s, read_number(s, x));

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from . import _core, _spec, _tree
 from ._flat import ARRAY_TYPES, FlatFunction, Leaves, flatten, leaves_like, require_function
+from ._spec import Spec
 from ._transformed import Transformed
 from ._typing import Tree
 
@@ -17,8 +18,8 @@ __all__ = ["jit", "profile"]
 
 _CACHED_SIGNATURES = 64
 
-# The position or the name of a static argument, its type, and its value. The type keeps 1 from 1.0.
-_Static: TypeAlias = tuple[int | str, type, Hashable]
+# The position or the name of a static argument, what tells it from equal values, and its value.
+_Static: TypeAlias = tuple[int | str, Hashable, Hashable]
 # What the extension needs in order to trace: the function, the specs, and the donated leaves.
 _Recipe: TypeAlias = tuple[FlatFunction, Any, tuple[int, ...]]
 
@@ -79,6 +80,13 @@ def _choose(
     return _Choice(frozenset(positions), frozenset(named))
 
 
+def _distinction(value: Any) -> Hashable:
+    """What equality overlooks, though a function may not: 1 is not 1.0, and 0.0 is not -0.0."""
+    if isinstance(value, tuple):
+        return type(value), *map(_distinction, value)
+    return repr(value) if isinstance(value, float | complex) else type(value)
+
+
 def _static(key: int | str, value: Any) -> _Static:
     try:
         hash(value)
@@ -86,7 +94,7 @@ def _static(key: int | str, value: Any) -> _Static:
         raise TypeError(
             f"jit: static argument {key!r} must be hashable, but is a {type(value).__name__}"
         ) from None
-    return key, type(value), value
+    return key, _distinction(value), value
 
 
 class Jit(Transformed):
@@ -117,15 +125,16 @@ class Jit(Transformed):
     def explain(self, /, *args: Any, **kwargs: Any) -> Explanation:
         """The regions, buffers and peak memory for these arguments, each an array or a `Spec`.
 
-        With `specs`, only static arguments are needed, and the answer holds for all sizes.
+        A function that has `specs` and no static arguments needs none, and the answer holds for all
+        sizes.
         """
         if self._specs is not None and not args:
             args = self._specs
         leaves = self._take_apart(args, kwargs)[0]
-        flat, specs, donated = self._recipe(args, kwargs)
-        if specs is not None or any(isinstance(x, _spec.Spec) for x in leaves):
-            leaves, specs = (), specs or _spec.encode(leaves)
-        return Explanation(*_core.explain(lambda: (flat, specs, donated), leaves))
+        like = [
+            _core.placeholders(_spec.encode([x]))[0] if isinstance(x, Spec) else x for x in leaves
+        ]
+        return Explanation(*_core.explain(lambda: self._recipe(args, kwargs), tuple(like)))
 
     def _take_apart(
         self, args: Leaves, kwargs: dict[str, Any]

@@ -24,11 +24,14 @@ def _values(x: Array, operation: str) -> np.ndarray[Any, Any]:
     return np.asarray(x.astype(_dtypes.float32) if x.dtype is _dtypes.bfloat16 else x)
 
 
-def _printable(x: Array) -> np.ndarray[Any, Any] | None:
+def _printable(x: Array) -> np.ndarray[Any, Any] | str:
+    """The elements, or a word for why there are none."""
     try:
         return _values(x, "printing")
-    except (TypeError, ValueError):  # it is being traced, or was donated
-        return None
+    except TypeError:  # it is being traced, and has no values
+        return "traced"
+    except ValueError:
+        return "donated"
 
 
 def _only_element(x: Array, operation: str) -> Any:
@@ -137,8 +140,8 @@ class _Methods:
 
     def __repr__(self: Any) -> str:
         values = _printable(self)
-        if values is None:
-            return f"Array(traced, shape={self.shape}, dtype={self.dtype})"
+        if isinstance(values, str):
+            return f"Array({values}, shape={self.shape}, dtype={self.dtype})"
         options = np.get_printoptions()
         text = "Array(" + np.array2string(values, separator=", ", prefix="Array(", suffix=",") + ","
         hides_shape = self.size > options["threshold"] or (self.size == 0 and self.ndim > 1)
@@ -149,7 +152,7 @@ class _Methods:
 
     def __str__(self: Any) -> str:
         values = _printable(self)
-        return repr(self) if values is None else str(values)
+        return repr(self) if isinstance(values, str) else str(values)
 
     def __format__(self: Any, spec: str) -> str:
         return format(_only_element(self, "format()"), spec) if spec else str(self)

@@ -75,7 +75,8 @@ bool array_check_concrete(lw_scope *s, const char *operation, const lw_array *x)
     const char *remedy =
         array_known((lw_array *)x)->value
             ? "so it has no values. In place of an if, use lw.where or lw.cond; to "
-              "call other libraries, use lw.pure_callback"
+              "call other libraries, use lw.pure_callback. An argument of jit that is an axis, a "
+              "size or an option belongs in static_argnums"
             : "and its derivative would be lost. Use Lanewise's own functions, or "
               "lw.stop_gradient first";
     scope_fail(s, LW_ERROR_TYPE, "%s: this %s array of shape %s is being traced, %s", operation,

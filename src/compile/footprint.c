@@ -88,6 +88,17 @@ static void read_steps(member *m, const region *r) {
         m->footprint.has_lanes |= step->kind == STEP_LANES || step->kind == STEP_PRODUCT;
 }
 
+/* A symbolic size that meets a fixed one gives the fixed one, after a check. The batch then looks
+ * as if it could move into a core, which the operand's cannot. */
+static bool hides_a_symbol(const node *n, footprint f) {
+    for (int i = 0; i < n->operand_count; i++)
+        for (int own = operand_batch_rank(n, i), axis = 0; axis < own; axis++)
+            if (dim_is_symbolic(n->operands[i]->shape[axis]) &&
+                !dim_is_symbolic(f.batch[f.rank - own + axis]))
+                return true;
+    return false;
+}
+
 member member_for(lw_scope *s, node *n) {
     member m = {n, STAYS_APART};
     const primitive *p = n->primitive;
@@ -100,7 +111,7 @@ member member_for(lw_scope *s, node *n) {
         f->rows = larger(f->rows, core_rows(n->operands[i], operand_batch_rank(n, i)));
     for (int i = 0; i < n->result_count; i++)
         f->rows = larger(f->rows, core_rows(&n->results[i], f->rank));
-    if (!fits(*f)) return m;
+    if (!fits(*f) || hides_a_symbol(n, *f)) return m;
 
     if (p->view) {
         m.role = JOINS_AS_VIEW;

@@ -131,28 +131,28 @@ static group *merged(group *earlier, group *later) {
     return earlier;
 }
 
-/* An operand that broadcasts along the first axis can join only a region that has no batch. */
-static int shared_axes_allowed(const member *m, int operand) {
-    return operand_batch_rank(m->node, operand) < m->footprint.rank ? 0 : m->footprint.rank;
+/* Returns the group that `own` has become. The joint batch has at most `rank` axes. */
+static group *join_or_close(lw_scope *s, const fuser *f, group *own, const value *operand,
+                            int rank) {
+    group *other = open_group_of(f, operand);
+    if (!other || other == own) return own;
+    if (other->size + own->size <= MOST_MEMBERS &&
+        footprints_join(&own->footprint, other->footprint, rank))
+        return merged(other, own);
+    close_group_of(s, f, operand);
+    return own;
 }
 
 static void join_operands(lw_scope *s, fuser *f, member candidate) {
     member *m = arena_copy(s, &f->memory, &candidate, 1, sizeof *m);
     group *own = arena_copy(s, &f->memory, &(group){candidate.footprint, m, m, 1}, 1, sizeof *own);
+    if (!own) return;
     const node *n = candidate.node;
-    for (int i = 0; own && i < n->operand_count; i++) {
-        group *other = open_group_of(f, n->operands[i]);
-        if (!other || other == own) continue;
-        int rank = m->footprint.rank;
-        for (int j = i; j < n->operand_count; j++)
-            if (open_group_of(f, n->operands[j]) == other)
-                rank = (int)smaller(rank, shared_axes_allowed(m, j));
-        if (other->size + own->size <= MOST_MEMBERS &&
-            footprints_join(&own->footprint, other->footprint, rank))
-            own = merged(other, own);
-        else
-            close_group_of(s, f, n->operands[i]);
-    }
+    int rank = candidate.footprint.rank;
+    /* An operand that broadcasts along the first axis can join only a region that has no batch. */
+    for (int i = 0; i < n->operand_count; i++)
+        if (operand_batch_rank(n, i) < rank) own = join_or_close(s, f, own, n->operands[i], 0);
+    for (int i = 0; i < n->operand_count; i++) own = join_or_close(s, f, own, n->operands[i], rank);
     for (int i = 0; i < n->result_count; i++) f->groups[n->results[i].number] = own;
 }
 

@@ -109,6 +109,20 @@ def test_the_body_of_a_loop_is_fused(rng):
     assert "matmul tanh divide" in str(explained(f, rng.random((50, 3, 3))))
 
 
+def test_a_symbolic_size_may_meet_a_fixed_one():
+    f = lw.jit(lambda x: lw.sum(x * np.arange(3.0)), specs=[lw.Spec(lw.Dim("n"), lw.float64)])
+    assert f(np.ones(3)) == 3
+    with pytest.raises(ValueError, match="4"):
+        f(np.ones(4))
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+def test_a_complex_result_does_not_depend_on_its_place(rng, isa, dtype):
+    x, y = lw.asarray((rng.standard_normal((2, 67, 2)) @ [1, 1j]).astype(dtype))
+    for f in [lw.multiply, lw.divide, lambda x, y: lw.square(x) + abs(y)]:
+        assert_same(f(x, y), lw.stack([f(*pair) for pair in zip(x, y, strict=True)]))
+
+
 def test_a_long_chain_compiles_without_recursion():
     def chain(x):
         for _ in range(30_000):

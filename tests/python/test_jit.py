@@ -96,6 +96,8 @@ def test_a_python_number_is_traced_and_does_not_widen():
         lambda x, t: lw.vmap(lambda y, u: y * u, (0, None))(x, t),
         lambda x, t: lw.jit(lambda y, u: y * u)(x, t),
         lambda x, t: x.at[0].set(t),
+        lambda x, t: x * ((t > 1) + (t > 0)) * -(t > 0),
+        lambda x, t: lw.where((t > 1) & (t > 2), x, -x),
     ],
 )
 def test_a_python_number_gives_the_dtype_that_it_does_without_jit(f):
@@ -111,6 +113,33 @@ def test_a_traced_integer_that_does_not_fit_is_an_error_but_compares_exactly():
         lw.jit(lambda n: n + small)(300)
 
 
+@pytest.mark.parametrize(
+    ("f", "message"),
+    [
+        (lambda n: 10**-n, "negative power"),
+        (lambda n: 7 // (n - 300), "divided by zero"),
+        (lambda n: lw.asarray(n, dtype=lw.int8), "does not fit in int8"),
+        (lambda n: lw.fori_loop(0, 3, lambda i, total: total + 2**-i, 0.0), "negative power"),
+    ],
+)
+def test_traced_integers_raise_where_they_cannot_follow_python(f, message):
+    with pytest.raises(ValueError, match=message):
+        lw.jit(f)(300)
+
+
+def test_static_values_that_are_equal_but_differ_are_kept_apart():
+    f = lw.jit(
+        lambda x, factors: lw.copysign(x, factors[0]).astype(type(factors[0])), static_argnums=1
+    )
+    results = [f(np.ones(1), factors) for factors in [(0,), (0.0,), (-0.0,)]]
+    assert [repr(x.item()) for x in results] == ["1", "1.0", "-1.0"]
+
+
+def test_explain_takes_specs_numbers_and_static_arguments_together():
+    f = lw.jit(lambda power, x, scale: x**power * scale, static_argnums=0)
+    assert f.explain(3, lw.Spec(5, lw.float32), 2.0).peak_bytes == 5 * 4
+
+
 def address(x):
     return np.asarray(x).ctypes.data
 
@@ -124,6 +153,7 @@ def test_a_donated_argument_holds_the_result_and_cannot_be_used_again():
     for use in [np.asarray, lw.sum, lw.Array.tolist, lambda w: step({"w": w}, gradient)]:
         with pytest.raises(ValueError, match="donated"):
             use(old["w"])
+    assert repr(old["w"]) == "Array(donated, shape=(1000,), dtype=float64)"
 
 
 @pytest.mark.parametrize("share", [np.asarray, lambda x: x[:], lambda x: x[::2], np.from_dlpack])
@@ -295,6 +325,7 @@ def test_a_spec_fixes_the_dtype_of_a_python_number():
         ("lw.jit(one)('text')", TypeError, "str"),
         ("lw.jit(lambda x: x if x > 0 else -x)(1.0)", TypeError, "lw.where or lw.cond"),
         ("lw.jit(lambda x: x[x > 0])(np.ones(2))", TypeError, "traced"),
+        ("lw.jit(lambda x, n: lw.sum(x, axis=n))(np.ones(2), 0)", TypeError, "static_argnums"),
         ("lw.jit(one, specs=spec)", TypeError, "specs must be a list"),
         ("lw.jit(one, specs=[spec, spec])(np.ones(2))", ValueError, "the specs"),
         ("lw.jit(one, specs=[spec])(np.ones(3))", ValueError, r"input 0 .*\(2,\).*\(3,\)"),

@@ -22,10 +22,17 @@ static inline scalar scalar_negative(scalar z) { return -z; }
 static inline scalar scalar_add(scalar x, scalar y) { return x + y; }
 static inline scalar scalar_subtract(scalar x, scalar y) { return x - y; }
 
-/* The textbook formula. C's own operator branches to recover infinities, and does not vectorise. */
+/* The textbook formula. C's own operator branches to recover infinities, and does not vectorise.
+ * GCC 12 fuses this pattern in vectors whatever -ffp-contract says, so where it can, we fuse it
+ * everywhere: a product's bits must not depend on its place in a loop. */
 static inline scalar scalar_multiply(scalar x, scalar y) {
+#ifdef __FMA__
+    return make_complex(fma(creal(x), creal(y), -(cimag(x) * cimag(y))),
+                        fma(creal(x), cimag(y), cimag(x) * creal(y)));
+#else
     return make_complex(creal(x) * creal(y) - cimag(x) * cimag(y),
                         creal(x) * cimag(y) + cimag(x) * creal(y));
+#endif
 }
 
 static inline scalar scalar_multiply_add(scalar x, scalar y, scalar sum) {

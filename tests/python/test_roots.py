@@ -134,6 +134,28 @@ def test_high_degrees(rng, dtype):
     assert np.abs(z[1] - unity[:, None]).min(axis=1).max() < 50 * np.finfo(dtype).eps
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_coefficients_may_span_the_whole_range(isa, dtype):
+    info = np.finfo(dtype)
+    p = np.zeros((7, 11), dtype)
+    p[:3, 0] = info.tiny, info.smallest_subnormal, info.tiny * 1e3
+    p[:3, -1] = -info.max, info.max, info.max / 1e3
+    p[3:6], p[6] = p[:3, ::-1], np.arange(1, 12)
+    z = roots(p)
+    assert backward_errors(p, z)[0].max() < 20
+    assert z[6].tobytes() == roots(p[6]).tobytes()
+
+    size = info.max / 1e3
+    expected = np.array([0, size * np.exp(-2j * np.pi / 3), size * np.exp(2j * np.pi / 3), np.nan])
+    z = roots(np.array([0, 1 / size, 1, size, 0], dtype))
+    np.testing.assert_allclose(z, expected[[1, 2, 0, 3]], rtol=50 * info.eps)
+
+    beyond = np.zeros((2, 9), dtype)
+    beyond[0, ::4] = info.tiny, info.max, info.tiny  # no scale of the variable saves both ends
+    beyond[1, -3::2] = info.smallest_subnormal, info.max  # the roots overflow
+    assert lw.roots(beyond, with_status=True)[1].tolist() == [Status.NOT_FINITE] * 2
+
+
 def test_a_cluster_has_an_accurate_centre():
     z = roots(np.poly([1] * 5 + [3] * 3))
     np.testing.assert_allclose([z[:5].mean(), z[5:].mean()], [1, 3], rtol=1e-11)

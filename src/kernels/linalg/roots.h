@@ -8,13 +8,9 @@
 #define LANEWISE_KERNELS_LINALG_ROOTS_H
 
 #include "kernels/linalg/aberth.h"
-#include "kernels/linalg/scaling.h"
+#include "kernels/linalg/roots_scaling.h"
 #include "kernels/linalg/sort.h"
 #include "kernels/linalg/transfer.h"
-
-/* The size of the largest coefficient. This leaves most of the range to the small ones, and room
- * above for a sum of n^2 terms. */
-#define COEFFICIENT_SIZE (REAL_LARGE / 1024)
 
 static inline lane count_leading_zeros(vector x) {
     lane count = lane_zero();
@@ -172,11 +168,14 @@ static inline void roots(lane_problem problem, argument_list *io, workspace *wor
 
     for (int k = 0; k <= n; k++)
         set(p.falling, k, k < problem.m ? read_element(input, k) : element_zero());
-    lane_mask finite = screen_and_scale(as_row(p.falling), COEFFICIENT_SIZE).finite;
     lane missing = count_leading_zeros(p.falling), zeros = count_leading_zeros(reversed(p.falling));
     lane_mask all_zero = lane_less(lane_of_int(n), missing);
     shift_entries(p.falling, zeros);
     p.degree = lane_max(lane_sub(lane_of_int(n), lane_add(missing, zeros)), lane_zero());
+    scaling variable = scale_variable(p);
+    lane_mask finite =
+        mask_and(variable.finite, screen_and_scale(as_row(p.falling), COEFFICIENT_SIZE).finite);
+    p.degree = lane_keep(finite, p.degree);
     /* A missing root is infinite until it has been sorted. */
     for (int k = 0; k < n; k++) {
         lane mark = lane_keep(lane_less(lane_of_int(k), missing), lane_of(INFINITY));
@@ -193,6 +192,12 @@ static inline void roots(lane_problem problem, argument_list *io, workspace *wor
     }
     accept_settled(found, e, stop);
     sort_roots(keys, stop);
+    for (int k = 0; k < n; k++) {
+        complex_lane z = complex_scale(get_complex(found, k), variable.unit);
+        lane_mask exists = lane_is_finite(get_real(found.re, k));
+        finite = mask_but(finite, mask_but(exists, lane_is_finite(complex_size(z))));
+        set_complex(found, k, z);
+    }
 
     lane failure = status_where(all_zero, STATUS_SINGULAR, lane_of_int(STATUS_OK));
     lane seal = report(status, finite, converged, STATUS_NO_CONVERGENCE, failure);

@@ -172,6 +172,22 @@ def test_semidefinite_matrices_have_their_roots(rng, dtype):
     )
 
 
+def test_sqrtm_keeps_small_eigenvalues_beside_large_entries(isa):
+    def check(a, expected, dtype=np.complex64):
+        np.testing.assert_allclose(sqrtm(np.array(a, dtype)), expected, rtol=2e-6)
+
+    for values in [1e6, 1j], [1e7, -1 + 0j], 1j * np.logspace(0, -8, 20):
+        check(np.diag(values), np.diag(np.sqrt(values)))
+    check([[1j, 1e6], [0, 1j]], 1j**0.5 * np.array([[1, -5e5j], [0, 1]]))
+    check(
+        scipy.linalg.block_diag(1e7, [[0, 1], [-1, 0]]),
+        scipy.linalg.block_diag(1e7**0.5, np.array([[1, 1], [-1, 1]]) / 2**0.5),
+        np.float32,
+    )
+    _, status = sqrtm(np.array([[-1, 1e6], [0, 1]], np.float32), with_status=True)
+    assert status == Status.NOT_POSITIVE_DEFINITE
+
+
 @pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
 def test_negative_eigenvalues_are_on_the_upper_side_of_the_cut(rng, dtype):
     q = np.linalg.qr(normal(rng, (20, 3, 3), complex))[0]

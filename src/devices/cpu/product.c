@@ -123,6 +123,16 @@ static void multiply_directly(lw_scope *s, shapes p, double item_nanoseconds) {
                                      .context = &plan});
 }
 
+/* Such products make up the functions of a rectangular matrix whose bits do not depend on the
+ * batch. BLAS would get them only as a batch that shares a factor, and gains little unless it is
+ * complex. */
+static bool is_thin_and_real(shapes p) {
+    const int64_t side = LARGEST_INDEPENDENT_SIDE;
+    return (p.m > side) + (p.n > side) + (p.depth > side) <= 1 &&
+           larger(larger(p.m, p.n), p.depth) <= PRODUCT_DEPTH &&
+           !dtype_is(p.job->outputs[0]->dtype, KIND_COMPLEX);
+}
+
 void run_product(lw_scope *s, const cpu_job *job) {
     const int64_t *a = job->region->inputs[0]->shape, *b = job->region->inputs[1]->shape;
     lw_array *result = job->outputs[0];
@@ -133,7 +143,7 @@ void run_product(lw_scope *s, const cpu_job *job) {
         return;
     }
     bool is_small = larger(larger(p.m, p.n), p.depth) <= LARGEST_INDEPENDENT_SIDE;
-    if (!is_small && multiply_by_blas(s, job)) return;
+    if (!is_small && !is_thin_and_real(p) && multiply_by_blas(s, job)) return;
     /* Complex products round differently in lanes and in blocks, so the batch must have no say. */
     if (dtype_is(result->dtype, KIND_COMPLEX)) {
         if (is_small)

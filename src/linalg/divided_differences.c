@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "linalg/precision.h"
 #include "ops/containment.h"
 #include "ops/perturbation.h"
 #include "transforms/jvp.h"
@@ -46,7 +45,7 @@ differences first_differences(lw_scope *s, routine f, lw_array *points) {
     lw_array *at_j = at(s, f, as_row(s, points)), *at_i = lw_matrix_transpose(s, at_j);
     lw_array *slope = at(s, (routine){slope_of, &f}, between(s, d, 0.5));
     lw_array *sizes = lw_add(s, lw_abs(s, at_i), lw_abs(s, at_j));
-    d.noise = lw_add(s, lw_multiply(s, sizes, lw_float(s, 4 * epsilon_of(points))),
+    d.noise = lw_add(s, lw_multiply(s, sizes, lw_float(s, 4 * spacing_at_one(points))),
                      lw_multiply(s, blur, lw_abs(s, slope)));
     d.first = quotient_or_limit(s, d, lw_subtract(s, at_j, at_i), d.noise, slope);
     return d;
@@ -66,7 +65,7 @@ static lw_array *are_close(lw_scope *s, differences d, lw_array *confluent) {
     lw_array *size_i = lw_sum(s, lw_abs(s, confluent), 1, (int[]){-1}, true);
     lw_array *sizes = lw_add(s, size_i, lw_matrix_transpose(s, size_i));
     lw_array *signal = lw_multiply(s, lw_multiply(s, sizes, d.gaps), d.gaps);
-    signal = lw_multiply(s, signal, lw_float(s, sqrt(epsilon_of(d.points))));
+    signal = lw_multiply(s, signal, lw_float(s, sqrt(spacing_at_one(d.points))));
     return lw_logical_or(s, d.tied, lw_less_equal(s, signal, d.noise));
 }
 

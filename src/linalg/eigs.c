@@ -11,7 +11,6 @@
 #include "linalg/arnoldi.h"
 #include "linalg/derivative_limit.h"
 #include "linalg/failure.h"
-#include "linalg/precision.h"
 #include "linalg/system.h"
 #include "linalg/triangular_form.h"
 #include "ops/complex.h"
@@ -78,7 +77,7 @@ static array_list extend_and_test(lw_scope *s, const search *p, krylov k, lw_arr
     lw_array *largest = lw_max(s, lw_abs(s, k.h), LW_ALL_AXES, NULL, false);
     lw_array *bounds =
         lw_maximum(s, lw_multiply(s, lw_abs(s, values), lw_float(s, p->options.tolerance)),
-                   lw_multiply(s, largest, lw_float(s, 4 * epsilon_of(largest))));
+                   lw_multiply(s, largest, lw_float(s, 4 * spacing_at_one(largest))));
     lw_array *converged = lw_all(s, lw_less_equal(s, residuals, bounds), LW_ALL_AXES, NULL, false);
     status = lw_where(s, has_results(s, status),
                       status_unless(s, converged, LW_LINALG_NO_CONVERGENCE), status);
@@ -128,17 +127,6 @@ static lw_array *ritz_vectors(lw_scope *s, const search *p, lw_array *basis, lw_
                         lw_matmul(s, columns, lw_imag(s, y)));
 }
 
-static lw_array *with_standard_phase(lw_scope *s, lw_array *x) {
-    if (!scope_ok(s)) return poison;
-    const int down[] = {0};
-    lw_array *sizes = lw_abs(s, x), *share = lw_float(s, 1 - sqrt(epsilon_of(x)));
-    lw_array *enough = lw_multiply(s, lw_max(s, sizes, 1, down, true), share);
-    lw_array *place = lw_argmax(s, lw_greater_equal(s, sizes, enough), 1, down, true);
-    lw_array *anchors = lw_take_along_axis(s, x, place, 0);
-    return lw_where(s, lw_equal(s, as_column(s, iota(s, x->shape[0])), place), lw_abs(s, anchors),
-                    lw_multiply(s, x, lw_conj(s, lw_sign(s, anchors))));
-}
-
 static bool settle_options(lw_scope *s, lw_eigs_options *given, lw_dim n, int64_t k) {
     if (k < 1 || k > LARGEST_BASIS || !require(s, "eigs", k, DIM_AT_MOST, n))
         scope_fail(s, LW_ERROR_VALUE,
@@ -178,7 +166,7 @@ static array_list iterate(lw_scope *s, search *p, lw_array *start) {
     lw_array *state[STATE_SIZE];
     array_list held = list_view(STATE_SIZE, state);
     /* Convergence amplifies the best eigenvectors by 1 / tolerance, so this much is found. */
-    double noise = sqrt(fmax(p->options.tolerance, epsilon_of(start)));
+    double noise = sqrt(fmax(p->options.tolerance, spacing_at_one(start)));
     krylov k = krylov_begin(s, start, noise, p->options.basis_size);
     list_store(s, extend_and_test(s, p, k, k.length), state);
     if (!scope_ok(s)) return empty_list;
@@ -222,5 +210,5 @@ lw_eig_result lw_eigs(lw_scope *s, lw_function *matvec, lw_array *start, int64_t
         report_status(s, "eigs", kept[STATUS]);
     lw_array *sound = has_results(s, kept[STATUS]);
     return (lw_eig_result){sealed(s, sound, 1, kept[VALUES]),
-                           sealed(s, sound, 2, with_standard_phase(s, kept[VECTORS]))};
+                           sealed(s, sound, 2, with_standard_phases(s, kept[VECTORS]))};
 }

@@ -1,22 +1,34 @@
 /* The pseudoinverse, least squares and the rank, from the SVD. */
-#include <float.h>
 #include <math.h>
 
 #include "control/control.h"
 #include "lanewise/derivatives.h"
+#include "linalg/range.h"
 #include "linalg/system.h"
 #include "ops/containment.h"
 #include "ops/perturbation.h"
 #include "ops/status.h"
 
+/* The power of two that keeps sums of such entries finite, and their rounding errors normal. The
+ * quotient of any two of these factors is in range. */
+static lw_array *safe_factor(lw_scope *s, lw_array *largest) {
+    bool is_single = largest->dtype == LW_FLOAT32;
+    largest = lw_where(s, lw_equal(s, largest, lw_int(s, 0)), lw_int(s, 1), largest);
+    return range_factor(s, largest, is_single ? 0x1p100 : 0x1p960, is_single ? 0x1p48 : 0x1p106);
+}
+
+static lw_array *matrix_factor(lw_scope *s, lw_array *a) {
+    return safe_factor(s, largest_modulus(s, lw_stop_gradient(s, a)));
+}
+
 /* Which of the singular values of `a` do not count as zero. */
 static lw_array *significant(lw_scope *s, const char *operation, const lw_array *a,
                              lw_array *values, lw_array *rtol) {
     if (!scope_ok(s)) return poison;
+    lw_array *epsilon = lw_float(s, spacing_at_one(values));
     if (!rtol) {
         lw_dim side = dim_max(s, a->shape[a->rank - 2], a->shape[a->rank - 1]);
-        rtol = lw_multiply(s, size_value(s, side, values->dtype),
-                           lw_float(s, values->dtype == LW_FLOAT32 ? FLT_EPSILON : DBL_EPSILON));
+        rtol = lw_multiply(s, size_value(s, side, values->dtype), epsilon);
     }
     int rank = values->rank - 1;
     lw_dim batch[LW_MAX_RANK];
@@ -30,7 +42,8 @@ static lw_array *significant(lw_scope *s, const char *operation, const lw_array 
     int last = values->rank - 1;
     lw_array *first = slice_axis(s, values, last, 0, dim_min(s, 1, values->shape[last]), 1);
     lw_array *largest = lw_sum(s, first, 1, &last, false);
-    rtol = lw_maximum(s, lw_astype(s, rtol, values->dtype), lw_int(s, 0));
+    rtol = lw_astype(s, rtol, values->dtype);
+    rtol = lw_where(s, lw_less(s, rtol, lw_int(s, 0)), epsilon, rtol);
     lw_array *bound = lw_multiply(s, largest, rtol);
     return lw_greater(s, values, insert_axes(s, bound, bound->rank, 1));
 }
@@ -39,9 +52,10 @@ static lw_array *count_of(lw_scope *s, lw_array *marks) {
     return lw_count_nonzero(s, marks, 1, (int[]){-1}, false);
 }
 
-/* pinv(a) = V R U^H, or its product with b. The rule of the SVD would get its derivative wrong at
- * equal singular values, so it has its own, to which the factors are constants. */
-enum { MATRIX, LEFT_VECTORS, RECIPROCALS, RIGHT_VECTORS, RIGHT_HAND_SIDE };
+/* pinv(a) = V D^-1 U^H, or its product with b. D has infinity for each value that is dropped. The
+ * rule of the SVD would get its derivative wrong at equal singular values, so it has its own, to
+ * which the factors are constants. */
+enum { MATRIX, LEFT_VECTORS, DIVISORS, RIGHT_VECTORS, RIGHT_HAND_SIDE };
 
 /* Applying the factors in turn leaves a smaller residual than forming the pseudoinverse would. */
 static array_list apply_factors(lw_scope *s, array_list inputs, void *unused) {
@@ -49,7 +63,7 @@ static array_list apply_factors(lw_scope *s, array_list inputs, void *unused) {
     if (!scope_ok(s)) return empty_list;
     lw_array **in = inputs.items, *x = adjoint(s, in[LEFT_VECTORS]);
     if (inputs.count > RIGHT_HAND_SIDE) x = lw_matmul(s, x, in[RIGHT_HAND_SIDE]);
-    x = lw_multiply(s, as_column(s, in[RECIPROCALS]), x);
+    x = lw_divide(s, x, as_column(s, in[DIVISORS]));
     return list_copy(s, LIST_OF(lw_matmul(s, adjoint(s, in[RIGHT_VECTORS]), x)));
 }
 
@@ -112,19 +126,21 @@ static lw_array *pseudo_solve(lw_scope *s, array_list inputs) {
 /* `b` may be NULL, for the pseudoinverse itself. */
 static lw_array *solve_by_svd(lw_scope *s, lw_array *a, lw_svd_result f, lw_array *kept,
                               lw_array *b) {
-    lw_array *reciprocals = cleared(s, kept, 0, lw_reciprocal(s, lw_stop_gradient(s, f.s)));
-    lw_array *inputs[] = {a, lw_stop_gradient(s, f.u), reciprocals, lw_stop_gradient(s, f.vh), b};
+    lw_array *divisors = lw_where(s, kept, lw_stop_gradient(s, f.s), lw_float(s, INFINITY));
+    lw_array *inputs[] = {a, lw_stop_gradient(s, f.u), divisors, lw_stop_gradient(s, f.vh), b};
     return pseudo_solve(s, list_view(RIGHT_HAND_SIDE + (b != NULL), inputs));
 }
 
 lw_array *lw_pinv(lw_scope *s, lw_array *a, lw_array *rtol, const lw_linalg_options *options) {
     matrix_check(s, "pinv", a);
     a = in_working_dtype(s, "pinv", a);
-    lw_array *status = poison;
+    lw_array *factor = matrix_factor(s, a), *status = poison;
+    a = lw_multiply(s, a, factor);
     lw_linalg_options inner = divert_status(s, "pinv", options, &status);
     lw_svd_result f = lw_svd(s, lw_stop_gradient(s, a), false, &inner);
     deliver_status(s, "pinv", options, status);
-    return solve_by_svd(s, a, f, significant(s, "pinv", a, f.s, rtol), NULL);
+    return lw_multiply(s, solve_by_svd(s, a, f, significant(s, "pinv", a, f.s, rtol), NULL),
+                       factor);
 }
 
 /* |b - a x|^2 for each column. What is not finite stays out of the products, as in a rule. */
@@ -140,6 +156,11 @@ static lw_array *squared_residuals(lw_scope *s, linear_system system, lw_array *
 lw_lstsq_result lw_lstsq(lw_scope *s, lw_array *a, lw_array *b, lw_array *rtol,
                          const lw_linalg_options *options) {
     linear_system system = system_of(s, "lstsq", a, b);
+    lw_array *a_factor = matrix_factor(s, system.a);
+    lw_array *b_factors =
+        safe_factor(s, column_maxima(s, lw_abs(s, lw_stop_gradient(s, system.b))));
+    system.a = lw_multiply(s, system.a, a_factor);
+    system.b = lw_multiply(s, system.b, b_factors);
     lw_array *status = poison;
     lw_linalg_options inner = divert_status(s, "lstsq", options, &status);
     lw_svd_result f = lw_svd(s, system.a, false, &inner);
@@ -147,16 +168,21 @@ lw_lstsq_result lw_lstsq(lw_scope *s, lw_array *a, lw_array *b, lw_array *rtol,
     lw_array *kept = significant(s, "lstsq", system.a, f.s, rtol);
     lw_array *x = solve_by_svd(s, system.a, f, kept, system.b);
     lw_array *residuals = squared_residuals(s, system, status_is_ok(s, status), x);
-    lw_lstsq_result found = {system_result(s, system, x), residuals, count_of(s, kept), f.s};
+    const int rows[] = {-2};
+    lw_lstsq_result found = {
+        system_result(s, system, lw_multiply(s, x, lw_divide(s, a_factor, b_factors))),
+        lw_divide(s, residuals, lw_square(s, lw_squeeze(s, b_factors, 1, rows))), count_of(s, kept),
+        lw_divide(s, f.s, lw_squeeze(s, a_factor, 1, rows))};
     return scope_ok(s) ? found : (lw_lstsq_result){poison, poison, poison, poison};
 }
 
 lw_array *lw_matrix_rank(lw_scope *s, lw_array *a, lw_array *rtol,
                          const lw_linalg_options *options) {
     matrix_check(s, "matrix_rank", a);
+    a = in_working_dtype(s, "matrix_rank", a);
     lw_array *status = poison;
     lw_linalg_options inner = divert_status(s, "matrix_rank", options, &status);
-    lw_array *values = lw_svdvals(s, a, &inner);
+    lw_array *values = lw_svdvals(s, lw_multiply(s, a, matrix_factor(s, a)), &inner);
     deliver_status(s, "matrix_rank", options, status);
     return count_of(s, significant(s, "matrix_rank", a, values, rtol));
 }

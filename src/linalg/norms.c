@@ -5,6 +5,7 @@
 #include "control/control.h"
 #include "lanewise/derivatives.h"
 #include "lanewise/extras.h"
+#include "linalg/range.h"
 #include "linalg/system.h"
 #include "ops/containment.h"
 #include "ops/status.h"
@@ -51,9 +52,7 @@ static array_list root_of_squares(lw_scope *s, array_list inputs, void *axes) {
     lw_array *x = first_of(inputs), *largest = extreme(s, lw_abs(s, x), true, axes);
     bool is_single = largest->dtype == LW_FLOAT32;
     double limit = is_single ? 0x1p40 : 0x1p400, step = is_single ? 0x1p80 : 0x1p600;
-    lw_array *factor = lw_astype(s, lw_int(s, 1), largest->dtype);
-    factor = lw_where(s, lw_greater(s, largest, lw_float(s, limit)), lw_float(s, 1 / step), factor);
-    factor = lw_where(s, lw_less(s, largest, lw_float(s, 1 / limit)), lw_float(s, step), factor);
+    lw_array *factor = range_factor(s, largest, limit, step);
     bool is_complex = dtype_is(x->dtype, KIND_COMPLEX);
     lw_array *squares = lw_square(s, lw_multiply(s, is_complex ? lw_real(s, x) : x, factor));
     if (is_complex)
@@ -131,7 +130,7 @@ static lw_array *spectral_norm(lw_scope *s, lw_array *a, lw_matrix_norm_kind kin
         lw_dim start = kind == LW_NORM_LARGEST_SINGULAR_VALUE ? 0 : dim_subtract(s, count, one);
         values = slice_axis(s, values, values->rank - 1, start, one, 1);
     }
-    return total(s, values, &last_axis);
+    return total(s, lw_where(s, is_zero(s, values), lw_int(s, 0), values), &last_axis);
 }
 
 static lw_array *entrywise_norm(lw_scope *s, lw_array *a, lw_matrix_norm_kind kind) {

@@ -51,7 +51,8 @@ lw_array *lw_cho_solve(lw_scope *s, lw_array *factor, bool upper, lw_array *b,
                    solve_triangle(s, adjoint(s, system.a), upper_form, halfway), options);
 }
 
-/* As int32 from 0. They are indices, so a negative one counts from the end. */
+/* As int32. They are checked as indices, and then as unsigned ones, which cannot count from the
+ * end. */
 static lw_array *checked_pivots(lw_scope *s, lw_lu_factors factors) {
     lw_array *pivots = factors.pivots;
     if (!array_check(s, "lu_solve", pivots)) return poison;
@@ -64,8 +65,9 @@ static lw_array *checked_pivots(lw_scope *s, lw_lu_factors factors) {
                    "lu_solve: factors of shape %s need a pivot for each row, not the shape %s",
                    array_shape_phrase(factors.lu).chars, array_shape_phrase(pivots).chars);
     pivots = checked_indices(s, "lu_solve", pivots, factors.lu->rank - 2, n, 1);
-    lw_array *wrapped = lw_add(s, pivots, size_value(s, n, LW_INT64));
-    return lw_astype(s, lw_where(s, lw_less(s, pivots, lw_int(s, 0)), wrapped, pivots), LW_INT32);
+    checked_indices(s, "lu_solve: a negative pivot, read as unsigned",
+                    lw_astype(s, pivots, LW_UINT64), factors.lu->rank - 2, n, 1);
+    return lw_astype(s, pivots, LW_INT32);
 }
 
 /* A = P^T L U, and A^T = U^T L^T P. */

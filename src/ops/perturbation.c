@@ -38,8 +38,7 @@ double spacing_at_one(const lw_array *x) {
     return dtype_real_part(x->dtype) == LW_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
 }
 
-/* The row of each column's largest entry. None is negative, and an empty column gives 0. */
-static lw_array *column_maxima(lw_scope *s, lw_array *x) {
+lw_array *column_maxima(lw_scope *s, lw_array *x) {
     if (!scope_ok(s)) return poison;
     if (dim_compare(s, 1, DIM_AT_MOST, x->shape[x->rank - 2]) != YES) {
         lw_array *zeros = lw_sum(s, slice_axis(s, x, x->rank - 2, 0, 0, 1), 1, down_columns, true);
@@ -85,11 +84,13 @@ static lw_array *first_in_column(lw_scope *s, lw_array *marks) {
 
 /* A column of NaN has no anchor. It is multiplied by 1, which keeps a zero cotangent zero. */
 lw_array *with_standard_phases(lw_scope *s, lw_array *v) {
+    size_t mark = lw_scope_mark(s);
     lw_array *moduli = lw_abs(s, lw_stop_gradient(s, v));
     lw_array *share = lw_float(s, 1 - sqrt(spacing_at_one(v)));
     lw_array *enough = lw_multiply(s, column_maxima(s, moduli), share);
     lw_array *anchors = first_in_column(s, lw_greater_equal(s, moduli, enough));
     lw_array *anchor = lw_sum(s, cleared(s, anchors, 0, v), 1, down_columns, true);
+    lw_scope_rewind(s, mark, (lw_array *[]){anchors, anchor}, 2);
     anchor = lw_where(s, lw_equal(s, anchor, lw_int(s, 0)), lw_int(s, 1), anchor);
     lw_array *turned = lw_multiply(s, v, conjugate(s, lw_sign(s, anchor)));
     return dtype_is(v->dtype, KIND_COMPLEX) ? lw_where(s, anchors, lw_real(s, turned), turned)

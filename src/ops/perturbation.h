@@ -21,6 +21,8 @@ lw_array *column_products(lw_scope *s, lw_array *x, lw_array *y);
 /* The epsilon of the numbers in x, which are of single or double precision. */
 double spacing_at_one(const lw_array *x);
 
+/* The row of each column's largest entry. None may be negative, and an empty column gives 0. */
+lw_array *column_maxima(lw_scope *s, lw_array *x);
 /* max |x| of each matrix, as a 1 x 1 matrix. That of an empty one is 0. */
 lw_array *largest_modulus(lw_scope *s, lw_array *x);
 

@@ -313,7 +313,7 @@ def test_every_slot_of_a_long_batch(count, real_dtype):
 
 
 @pytest.mark.parametrize("n", [32, 33])
-def test_no_cliff_in_size(n, real_dtype):
+def test_values_on_both_sides_of_size_32(n, real_dtype):
     a = np.tile(second_difference(n, real_dtype), (128, 1, 1))
     expected = second_difference_eigenvalues(n)
     assert_exact(decompose("eigh", a)[0], expected)

@@ -74,7 +74,7 @@ def test_solves_with_factors_as_in_scipy(trans, draw):
         found = linalg.solve_triangular(littered, b, "NTC"[trans], lower, unit)
         assert_trees_close(found, scipy.linalg.solve_triangular(a, b, trans, lower, unit))
     expected = scipy.linalg.lu_solve((a, np.array([2, 3, 0, 1], np.int32)), b, trans)
-    assert_trees_close(linalg.lu_solve((a, [2, -1, 0, 1]), b, trans), expected)
+    assert_trees_close(linalg.lu_solve((a, [2, 3, 0, 1]), b, trans), expected)
 
 
 def test_products_as_in_numpy(draw):
@@ -304,6 +304,7 @@ ERRORS = [
     ("solve_triangular(a, a, 'H')", ValueError, "solve_triangular: trans must be one of"),
     ("lu_solve((a, [0, 1]), a)", ValueError, "a pivot for each row, not the shape (2,)"),
     ("lu_solve((a, [0, 1, 3]), a)", IndexError, "lu_solve: index 3 is out of range"),
+    ("lu_solve((a, [-1, 1, 2]), a)", IndexError, "lu_solve: a negative pivot"),
     ("lu_solve((a, ones(3)), a)", IndexError, "must be integers"),
     ("lu_solve((1.0, 0), a)", ValueError, "lu_solve: needs at least 2 axes"),
     ("inv(ones(3))", ValueError, "inv: needs at least 2 axes, but the shape is (3,)"),

@@ -184,6 +184,45 @@ def test_least_squares_is_backward_stable(shape, dtype):
     assert (_ratio(adjoint(a) @ (b - a @ x), size, max(shape), dtype) < 20).all()
 
 
+@pytest.mark.parametrize("order", ["fro", "nuc", 1, -1, 2, -2, np.inf, -np.inf])
+def test_the_norms_of_a_zero_matrix_have_no_slope(order, dtype):
+    assert not np.any(lw.grad(lw.linalg.matrix_norm)(np.zeros((2, 3), dtype), ord=order))
+
+
+def test_rcond_is_a_share_of_the_largest_singular_value(dtype):
+    eps = np.finfo(dtype).eps
+    a = np.diag([1, 0.25, 2 * eps, eps / 2]).astype(dtype)
+    fit = lw.linalg.lstsq(a, a.diagonal(), rcond=[0.5, 0.1, -1, 0])
+    assert fit.rank.tolist() == [1, 2, 3, 4]
+    np.testing.assert_allclose(fit.x, np.tri(4), rtol=4 * eps)
+    assert lw.linalg.lstsq(a, a.diagonal()).rank == 2
+    fit = lw.linalg.lstsq(np.ones((3, 2), dtype), np.array([1, 2, 3], dtype), rcond=-1)
+    np.testing.assert_allclose(fit.x, [1, 1], rtol=8 * eps)
+
+
+def test_least_squares_at_the_ends_of_the_range(dtype):
+    info = np.finfo(dtype)
+    huge, tiny = info.max / 2, info.smallest_subnormal * 16
+
+    def check(found, expected):
+        np.testing.assert_allclose(found, expected, rtol=16 * info.eps)
+
+    for size in huge, tiny:
+        a = np.full((8, 8), size, dtype)
+        assert lw.linalg.matrix_rank(a) == 1
+        check(lw.linalg.lstsq(a, a[0]).x, np.full(8, 1 / 8))
+        fit = lw.linalg.lstsq(np.eye(2, dtype=dtype) * size, np.array([size, 2 * size], dtype))
+        check(fit.x, [1, 2])
+        check(fit.s, [size, size])
+    check(lw.linalg.pinv(np.full((2, 2), info.max, dtype)) * info.max, np.full((2, 2), 1 / 4))
+    b = np.array([[huge, tiny], [huge, tiny], [3, 0]], dtype)
+    fit = lw.linalg.lstsq(np.eye(3, 2, dtype=dtype), b)
+    check(fit.x, b[:2])
+    check(fit.residuals, [9, 0])
+    graded = np.array([1, tiny], dtype)
+    check(lw.linalg.lstsq(np.diag(graded), graded, rcond=0).x, [1, 1])
+
+
 @pytest.mark.parametrize("n", [1, 3, 8, 16])
 def test_determinants_are_the_products_of_the_pivots(n, dtype):
     """At the extreme scales, those are far outside the range of the type."""
@@ -214,6 +253,7 @@ def result_bytes(a, h, b):
         *attempt("solve_triangular", a, b, lower=True),
         *attempt("solve_triangular", a, b, unit_diagonal=True),
         *attempt("lu_solve", attempt("lu_factor", a)[:2], b, "T"),
+        *attempt("lstsq", a, b),
         *attempt("cholesky", h),
         *attempt("cholesky", a, UPLO="U"),
         *(part for name in ("inv", "det", "slogdet", "cholesky") for part in attempt(name, a)),
@@ -232,6 +272,16 @@ def test_bits_depend_on_nothing_else_in_the_batch(isa, threads, n, dtype, rng):
     threads(1)
     for chosen in (rng.permutation(len(a)), rng.integers(len(a), size=37), *np.arange(12)[:, None]):
         np.testing.assert_array_equal(result_bytes(*(x[chosen] for x in batch)), expected[chosen])
+
+
+@pytest.mark.parametrize("real", [np.float32, np.float64])
+@pytest.mark.parametrize(("m", "n", "k"), [(20, 3, 1), (3, 20, 1), (256, 16, 2)])
+def test_least_squares_with_a_shared_matrix_has_the_same_bits_in_any_batch(m, n, k, real, rng):
+    a, b = rng.standard_normal((m, n), real), rng.standard_normal((60000 // max(m, n), m, k), real)
+    whole = attempt("lstsq", a, b)[:2]
+    for count in 1, 10:
+        for found, expected in zip(attempt("lstsq", a, b[:count])[:2], whole, strict=True):
+            assert found.tobytes() == expected[:count].tobytes()
 
 
 def test_a_shared_matrix_gives_the_bits_of_a_repeated_one(dtype):

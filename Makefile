@@ -13,7 +13,7 @@ demo: python
 
 test: python
 	"$(BIN)/cmake" --build build/release
-	"$(BIN)/ctest" --test-dir build/release --output-on-failure
+	"$(BIN)/ctest" --test-dir build/release --output-on-failure --parallel 2
 	"$(BIN)/python" -m pytest
 
 bench: python

@@ -6,7 +6,7 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-enum { LONG_RUN = 16, LARGEST_REORDERED = 1 << 14 };
+enum { LONG_RUN = 16, SHORT_ROW_BYTES = 256, LARGEST_REORDERED = 1 << 14 };
 
 /* Whether the core's axes, taken in some order, step through adjacent elements. */
 static bool is_dense(const port *p) {
@@ -63,12 +63,19 @@ static void move_by_row(const port *p, window w, char *tile, bool loading) {
     cursor_seek(&item, &p->items, w.first_item);
     cursor_seek(&row, &p->core, w.first_row);
     bool adjacent = p->items.axes[0].stride == p->size && cursor_run(&item) >= w.item_count;
+    int64_t bytes = w.item_count * p->size;
+    if (loading && adjacent && w.pitch == w.item_count && bytes <= SHORT_ROW_BYTES &&
+        cursor_run(&row) >= w.row_count) {
+        p->pack->copy_rows(tile, bytes, p->data + row.offset + item.offset, p->core.axes[0].stride,
+                           w.row_count, bytes);
+        return;
+    }
     for (int64_t i = 0; i < w.row_count; i++, tile += w.pitch * p->size, cursor_advance(&row, 1)) {
         char *data = p->data + row.offset;
         if (!loading)
             layout_scatter(&p->items, data, p->size, w.first_item, w.item_count, tile);
         else if (adjacent)
-            memcpy(tile, data + item.offset, (size_t)(w.item_count * p->size));
+            memcpy(tile, data + item.offset, (size_t)bytes);
         else
             layout_gather(&p->items, data, p->size, w.first_item, w.item_count, tile);
         if (loading && w.pitch > w.item_count) pad_row(tile, p->size, w);

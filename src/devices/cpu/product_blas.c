@@ -9,8 +9,11 @@
 #include "lanewise/runtime.h"
 
 enum {
-    WORTH_BLAS = 1 << 18, /* real multiply-adds in one call */
-    THINNEST_SIDE = 8,    /* a thinner block costs our own kernel as much */
+    /* In real multiply-adds to a call. Where our own kernel is nearly as fast, a product has to be
+     * larger to be worth the quarter of a second that loading a library may take. */
+    WORTH_BLAS = 1 << 18,
+    WORTH_LEAVING_BLOCKS = 1 << 23,
+    THINNEST_SIDE = 8, /* a thinner block costs our own kernel as much */
     LONGEST_SIDE = 512,
     SHORTEST_SPLIT_SIDE = 64,
     SIDE_STEP = 16,
@@ -190,7 +193,9 @@ bool multiply_by_blas(lw_scope *s, const cpu_job *job) {
     if (!is_readable(&p.a, p.size) || !is_readable(&p.b, p.size) ||
         !leading_dimension(&p.c, 0, p.size))
         return false;
-    bool is_faster = multiply_adds(&p, p.c.axes[0].size, p.c.axes[1].size) >= WORTH_BLAS;
+    int64_t m = p.c.axes[0].size, n = p.c.axes[1].size;
+    bool suits_blocks = dtype_is(dtype, KIND_FLOAT) && smaller(m, n) >= THINNEST_SIDE;
+    bool is_faster = multiply_adds(&p, m, n) >= (suits_blocks ? WORTH_LEAVING_BLOCKS : WORTH_BLAS);
     if (!lapack_is_chosen(s, is_faster)) return false;
 
     int64_t count = cut_into_blocks(&p);

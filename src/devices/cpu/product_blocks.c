@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/parallel.h"
 #include "devices/cpu/product.h"
+#include "lanewise/runtime.h"
 
 enum { BLOCK_HEIGHT = 128, BLOCK_ROW_BYTES = 1024, STRIP_HEIGHT = 16 };
 
@@ -154,8 +155,12 @@ static bool plan_blocks(lw_scope *s, const cpu_job *job, product *p) {
     p->block_height = smaller(BLOCK_HEIGHT, round_up(p->left.length, loops->product_rows));
     p->block_width =
         smaller(BLOCK_ROW_BYTES / p->size, round_up(p->right.length, loops->product_columns));
-    p->blocks_down = divide_up(p->left.length, p->block_height);
     p->blocks_across = divide_up(p->right.length, p->block_width);
+    /* Lower blocks, if that gives each thread one. */
+    int64_t others = layout_size(&p->result_batch) * p->blocks_across;
+    int64_t share = divide_up(p->left.length, divide_up(lw_get_num_threads(), others));
+    p->block_height = smaller(p->block_height, round_up(share, 2 * STRIP_HEIGHT));
+    p->blocks_down = divide_up(p->left.length, p->block_height);
     int64_t row_bytes = p->block_width * p->size;
     p->panels_offset = round_up(p->block_height * row_bytes, BLOCK_ALIGNMENT);
     p->strip_offset = p->panels_offset + smaller(p->depth, PRODUCT_DEPTH) * row_bytes;

@@ -12,7 +12,8 @@ int gpu_count(device_kind kind);
 const device *gpu_open(lw_scope *s, const char *name);
 
 /* Memory from the device's pool, as one reference to a buffer. It may be released while queued work
- * still uses it. `address` is never NULL and is for arithmetic alone: under OpenCL it is made up. */
+ * still uses it. `address` is never NULL and is for arithmetic alone: under OpenCL it is made up.
+ */
 object *gpu_allocate(lw_scope *s, const device *d, int64_t size, char **address);
 /* How far an address is from the start of its buffer, in bytes. */
 int64_t gpu_offset(const object *buffer, const char *address);
@@ -25,7 +26,7 @@ void gpu_download(lw_scope *s, const device *d, const object *buffer, int64_t of
                   int64_t size);
 void gpu_wait(lw_scope *s, const device *d);
 
-/* The kernel `lanewise_kernel` of a whole source in the device's dialect, which includes nothing.
+/* The kernel `lanewise_kernel` of a source in the device's dialect, whose includes are embedded.
  * Kernels are cached in memory and on disk. NULL on error, and else it belongs to the scope. */
 typedef struct gpu_kernel gpu_kernel;
 gpu_kernel *gpu_compile(lw_scope *s, const device *d, const char *source);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "devices/gpu/disk_cache.h"
 #include "devices/gpu/state.h"
+#include "devices/gpu/texts.h"
 
 void fail_to_compile(lw_scope *s, const char *target, const char *log) {
     const char *start = strstr(log, "error");
@@ -21,8 +22,8 @@ static void destroy(object *self) {
 }
 
 /* Whatever is wrong with a stored binary, compiling is the remedy. */
-static bool load_stored(gpu_state *gpu, gpu_kernel *kernel) {
-    gpu_binary binary = disk_cache_read(gpu->session.compiler, kernel->source);
+static bool load_stored(gpu_state *gpu, gpu_kernel *kernel, const char *source) {
+    gpu_binary binary = disk_cache_read(gpu->session.compiler, source);
     if (!binary.bytes) return false;
     lw_scope attempt;
     scope_init(&attempt, NULL);
@@ -36,14 +37,17 @@ static bool load_stored(gpu_state *gpu, gpu_kernel *kernel) {
     return scope_ok(&attempt);
 }
 
-static gpu_kernel *build(lw_scope *s, gpu_state *gpu, const char *source, size_t length) {
+/* In memory a kernel is known by its outline, which is short; on disk, by its whole source. */
+static gpu_kernel *build(lw_scope *s, gpu_state *gpu, const char *outline, size_t length) {
+    const char *source = expand_includes(s, outline);
+    if (!source) return NULL;
     gpu_kernel *kernel = memory_allocate(s, (int64_t)(sizeof *kernel + length + 1));
     if (!kernel) return NULL;
     *kernel = (gpu_kernel){.gpu = gpu, .length = length};
     object_init(&kernel->header, destroy);
-    memcpy(kernel->source, source, length + 1);
+    memcpy(kernel->source, outline, length + 1);
     dump_source(source, gpu->device.kind == DEVICE_CUDA ? "cu" : "cl");
-    if (load_stored(gpu, kernel)) return kernel;
+    if (load_stored(gpu, kernel, source)) return kernel;
     gpu_binary binary = {0};
     gpu->driver->compile(s, &gpu->session, source, &kernel->code, &binary);
     if (scope_ok(s) && binary.bytes) disk_cache_write(gpu->session.compiler, source, binary);

@@ -1,7 +1,5 @@
 #include "devices/gpu/source.h"
 
-#include "devices/gpu/texts.h"
-
 source source_begin(lw_scope *s, const device *d) {
     source src = {{s}, d};
     if (!d->has_float64) write_text(&src.text, "#define LACKS_FLOAT64\n");
@@ -51,8 +49,7 @@ void source_define_dtype(source *src, const char *macro, lw_dtype dtype) {
 
 gpu_kernel *source_compile(source *src) {
     lw_scope *s = src->text.scope;
-    const char *whole = scope_ok(s) ? expand_includes(s, src->text.chars) : NULL;
-    return whole ? gpu_compile(s, src->device, whole) : NULL;
+    return scope_ok(s) ? gpu_compile(s, src->device, src->text.chars) : NULL;
 }
 
 const char *source_dtype_name(lw_dtype dtype) {

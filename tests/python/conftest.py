@@ -10,6 +10,11 @@ from lanewise import _core
 
 ROOT = Path(__file__).resolve().parents[2]
 
+# Without optimising, PoCL compiles ten times as fast, which is what counts here.
+os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
+os.environ.setdefault("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable")
+os.environ.setdefault("LANEWISE_CACHE_DIR", str(ROOT / "build" / "kernel_cache"))
+
 
 @pytest.fixture(params=_core.available_isas())
 def isa(request):

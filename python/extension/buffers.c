@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "array/foreign.h"
-#include "graph/host.h"
 
 /* Import */
 
@@ -70,6 +69,7 @@ static bool asks_for(int flags, int request) { return (flags & request) == reque
 
 static const char *reason_to_refuse(const lw_array *x, int flags) {
     if (x->value) return "a traced array has no values";
+    if (x->device) return "the array is on a GPU";
     if (asks_for(flags, PyBUF_WRITABLE)) return "Lanewise arrays are read-only";
     if (!formats[x->dtype]) return "the buffer protocol has no bfloat16";
     bool needs_rows = !asks_for(flags, PyBUF_STRIDES) || asks_for(flags, PyBUF_C_CONTIGUOUS) ||
@@ -80,7 +80,8 @@ static const char *reason_to_refuse(const lw_array *x, int flags) {
     return NULL;
 }
 
-static int export_from_host(PyObject *self, lw_array *x, Py_buffer *view, int flags) {
+int export_buffer(PyObject *self, Py_buffer *view, int flags) {
+    lw_array *x = array_of(self);
     const char *reason = reason_to_refuse(x, flags);
     if (reason) {
         view->obj = NULL;
@@ -99,19 +100,6 @@ static int export_from_host(PyObject *self, lw_array *x, Py_buffer *view, int fl
                         .strides = asks_for(flags, PyBUF_STRIDES) ? (Py_ssize_t *)x->strides : NULL,
                         .internal = object_retain(&x->header)};
     return 0;
-}
-
-/* An array on a GPU gives a copy. */
-int export_buffer(PyObject *self, Py_buffer *view, int flags) {
-    lw_array *x = array_of(self);
-    if (!x->device || x->value) return export_from_host(self, x, view, flags);
-    lw_scope s;
-    open_scope(&s);
-    PyObject *copy = close_with_array(&s, on_host(&s, x));
-    view->obj = NULL;
-    int outcome = copy ? export_from_host(self, array_of(copy), view, flags) : -1;
-    Py_XDECREF(copy);
-    return outcome;
 }
 
 void release_exported_buffer(PyObject *self, Py_buffer *view) {

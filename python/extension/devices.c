@@ -1,6 +1,8 @@
 /* Where arrays live. */
 #include "binding.h"
 
+#include "graph/host.h"
+
 static const char *to_text(lw_scope *s, PyObject *x) {
     const char *text = scope_ok(s) ? PyUnicode_AsUTF8AndSize(x, NULL) : NULL;
     return python_ok(s) ? text : "";
@@ -18,6 +20,12 @@ static lw_array *bind_to_device(lw_scope *s, PyObject *const *args) {
     return lw_to_device(s, to_array(s, args[0]), to_text(s, args[1]));
 }
 
+/* For reading values, which no trace records. */
+static lw_array *bind_on_host(lw_scope *s, PyObject *const *args) {
+    lw_array *x = to_array(s, args[0]);
+    return array_check_concrete(s, "conversion to NumPy", x) ? on_host(s, x) : poison;
+}
+
 static PyObject *bind_block_until_ready(lw_scope *s, PyObject *const *args) {
     lw_block_until_ready(s, to_array(s, args[0]));
     return NULL;
@@ -26,10 +34,9 @@ static PyObject *bind_block_until_ready(lw_scope *s, PyObject *const *args) {
 OBJECT_BINDING(device_count, 1)
 OBJECT_BINDING(device_of, 1)
 ARRAY_BINDING(to_device, 2)
+ARRAY_BINDING(on_host, 1)
 OBJECT_BINDING(block_until_ready, 1)
 
-PyMethodDef device_functions[] = {METHOD(device_count, NULL),
-                                  METHOD(device_of, NULL),
-                                  METHOD(to_device, NULL),
-                                  METHOD(block_until_ready, NULL),
-                                  {0}};
+PyMethodDef device_functions[] = {METHOD(device_count, NULL),      METHOD(device_of, NULL),
+                                  METHOD(to_device, NULL),         METHOD(on_host, NULL),
+                                  METHOD(block_until_ready, NULL), {0}};

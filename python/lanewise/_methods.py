@@ -161,9 +161,9 @@ class _Methods:
         return format(_only_element(self, "format()"), spec) if spec else str(self)
 
     def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
-        _core.require_untraced(self, "conversion to NumPy")
         if copy is False and self.device != CPU:
             raise ValueError(f"conversion to NumPy: copy=False, but the array is on {self.device}")
+        self = _core.on_host(self)
         if self.dtype is not _dtypes.bfloat16:
             shared = np.asarray(memoryview(self))
         elif dtype is None:

@@ -57,6 +57,10 @@ function(add_kernel_build file macro name isa dtype)
   if(macro STREQUAL LANE_KERNEL)
     # A lane is a vector already, and at width 1 the loops are too short to gain.
     list(APPEND flags -fno-tree-vectorize)
+    if(isa MATCHES "^(sse2|scalar)$" AND "avx2" IN_LIST lane_isas)
+      # Few processors are left that would pick these, and flattening them doubles their build time.
+      list(APPEND flags -UNDEBUG $<$<CONFIG:Release>:-O2>)
+    endif()
   endif()
   set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${flags}")
   set(kernel_sources ${kernel_sources} ${source} PARENT_SCOPE)

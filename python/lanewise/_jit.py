@@ -80,7 +80,7 @@ def _choose(
     return _Choice(frozenset(positions), frozenset(named))
 
 
-def _distinction(value: Any) -> Hashable:
+def _distinction(value: Any) -> Any:
     """What equality overlooks, though a function may not: 1 is not 1.0, and 0.0 is not -0.0."""
     if isinstance(value, tuple):
         return type(value), *map(_distinction, value)

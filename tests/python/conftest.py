@@ -64,10 +64,6 @@ def gpu():
     return next(filter(None, found))
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "gpu: it runs on a GPU")
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:

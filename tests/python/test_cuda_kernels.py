@@ -7,8 +7,8 @@ import os
 import re
 
 import pytest
-import stand_ins
 
+import stand_ins
 from samples import DTYPES
 
 ARCHITECTURES = [75, 90]

@@ -318,6 +318,7 @@ os._exit(0)
 """
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("architecture", ["sm_75", "sm_90"])
 def test_every_kernel_compiles_for_cuda(cuda_sources, architecture):
     for source in cuda_sources:

@@ -12,7 +12,7 @@ from test_systems_accuracy import (  # noqa: F401
     test_least_squares_fits_diffusion_tensors,
 )
 
-pytestmark = pytest.mark.thorough
+pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore:matrices of more than 64")]
 del TestALargeMatrix  # noqa: F821  (it would go back to the CPU)
 
 FUNCTIONS = """cho_solve cholesky det eig eigh eigvals eigvalsh hessenberg inv lstsq lu lu_factor

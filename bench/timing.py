@@ -8,7 +8,7 @@ FEWEST_ROUNDS = 5
 LEAST_SECONDS = (
     4.0  # a shared machine is slow for seconds at a time, so quick work gets more rounds
 )
-SETTLE_SECONDS = 0.05  # long enough for the last contender's spinning threads to go to sleep
+SETTLE_SECONDS = 0.02
 SAMPLE_SECONDS = 0.01
 
 
@@ -17,6 +17,15 @@ def _seconds_per_call(work: Callable[[], object], calls: int) -> float:
     for _ in range(calls):
         work()
     return (time.perf_counter() - start) / calls
+
+
+def _settle(seconds: float) -> None:
+    """Sleep until the last contender's threads stop spinning, which takes OpenMP's 0.2 s."""
+    for _ in range(50 if seconds else 0):
+        start = time.process_time()
+        time.sleep(seconds)
+        if time.process_time() - start < seconds / 10:
+            return
 
 
 def best_times(
@@ -36,7 +45,7 @@ def best_times(
         while rounds < FEWEST_ROUNDS or time.perf_counter() < end:
             rounds += 1
             for name, work in contenders.items():
-                time.sleep(settle)
+                _settle(settle)
                 best[name] = min(best[name], _seconds_per_call(work, calls[name]))
     finally:
         gc.enable()

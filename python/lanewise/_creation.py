@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core, _dtypes, _foreign
 from ._core import Array
-from ._devices import CPU, Device, placed
+from ._devices import CPU, Device, check_device, placed
 from ._dtypes import DType, DTypeLike, code_of
 from ._typing import ArrayLike, Shape, SupportsDLPack
 
@@ -38,6 +38,7 @@ def _with_copy_rule(
     name: str, source: object, result: Array, device: Device | None, copy: bool | None
 ) -> Array:
     if device is not None and result.device != str(device):
+        check_device(name, device)
         if copy is False:
             raise ValueError(f"{name}: copy=False, but the array is on {result.device}")
         return placed(result, device)
@@ -83,6 +84,7 @@ def astype(
     x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None
 ) -> Array:
     """`x` in another dtype. Floats become integers toward zero, and saturate."""
+    check_device("astype", device)
     result = asarray(x, dtype=_dtypes.resolve(dtype), device=device)
     return _core.copy(result) if copy and (result is x or _core.is_borrowed(result)) else result
 
@@ -103,8 +105,9 @@ def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> DType:
     return _dtypes.ALL[_core.result_type(operands)]
 
 
-def _filled(code: int, shape: Shape, value: ArrayLike, device: Device | None) -> Array:
+def _filled(name: str, code: int, shape: Shape, value: ArrayLike, device: Device | None) -> Array:
     """Only the one value travels to a GPU."""
+    check_device(name, device)
     if device is not None and str(device) != CPU:
         value = placed(_core.full(code, _core.asarray(value, None).shape, value), device)
     return placed(_core.full(code, shape, value), device)
@@ -118,28 +121,31 @@ def full(
     device: Device | None = None,
 ) -> Array:
     """An array that has `fill_value` everywhere."""
-    return _filled(code_of(dtype, result_type(fill_value)), shape, fill_value, device)
+    return _filled("full", code_of(dtype, result_type(fill_value)), shape, fill_value, device)
 
 
 def zeros(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> Array:
     """An array of zeros, float64 by default."""
     code = code_of(dtype)
-    return _core.zeros(code, shape) if device is None else _filled(code, shape, 0, device)
+    return _core.zeros(code, shape) if device is None else _filled("zeros", code, shape, 0, device)
 
 
 def ones(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> Array:
     """An array of ones, float64 by default."""
     code = code_of(dtype)
-    return _core.ones(code, shape) if device is None else _filled(code, shape, 1, device)
+    return _core.ones(code, shape) if device is None else _filled("ones", code, shape, 1, device)
 
 
 def empty(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> Array:
     """An array of unspecified values, float64 by default."""
     code = code_of(dtype)
-    return _core.empty(code, shape) if device is None else _filled(code, shape, 0, device)
+    return _core.empty(code, shape) if device is None else _filled("empty", code, shape, 0, device)
 
 
-def _like(x: ArrayLike, dtype: DTypeLike | None, device: Device | None) -> dict[str, Any]:
+def _like(
+    name: str, x: ArrayLike, dtype: DTypeLike | None, device: Device | None
+) -> dict[str, Any]:
+    check_device(name, device)
     x = asarray(x)
     if device is None and x.device != CPU:
         device = x.device
@@ -155,28 +161,28 @@ def full_like(
     device: Device | None = None,
 ) -> Array:
     """`full` with the shape of `x`, and by default its dtype."""
-    return full(fill_value=fill_value, **_like(x, dtype, device))
+    return full(fill_value=fill_value, **_like("full_like", x, dtype, device))
 
 
 def zeros_like(
     x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
 ) -> Array:
     """`zeros` with the shape of `x`, and by default its dtype."""
-    return zeros(**_like(x, dtype, device))
+    return zeros(**_like("zeros_like", x, dtype, device))
 
 
 def ones_like(
     x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
 ) -> Array:
     """`ones` with the shape of `x`, and by default its dtype."""
-    return ones(**_like(x, dtype, device))
+    return ones(**_like("ones_like", x, dtype, device))
 
 
 def empty_like(
     x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
 ) -> Array:
     """`empty` with the shape of `x`, and by default its dtype."""
-    return empty(**_like(x, dtype, device))
+    return empty(**_like("empty_like", x, dtype, device))
 
 
 def eye(
@@ -189,6 +195,7 @@ def eye(
     device: Device | None = None,
 ) -> Array:
     """A matrix with ones on the diagonal `k` places above the main one."""
+    check_device("eye", device)
     return placed(
         _core.eye(code_of(dtype), n_rows, n_rows if n_cols is None else n_cols, k), device
     )
@@ -204,6 +211,7 @@ def arange(
     device: Device | None = None,
 ) -> Array:
     """Numbers from `start` by `step`, short of `stop`. With one argument, from 0 to that."""
+    check_device("arange", device)
     if stop is None:
         start, stop = 0, start
     default = result_type(start, stop, step)
@@ -223,6 +231,7 @@ def linspace(
     endpoint: bool = True,
 ) -> Array:
     """`num` evenly spaced numbers from one scalar to another, rounded down for integers."""
+    check_device("linspace", device)
     default = result_type(start, stop, 0.0)
     return placed(_core.linspace(code_of(dtype, default), start, stop, num, endpoint), device)
 

@@ -1,5 +1,6 @@
 """Where arrays live. A device is known by its name."""
 
+import re
 from typing import TypeAlias
 
 from . import _core
@@ -9,6 +10,7 @@ Device: TypeAlias = str
 
 CPU = "cpu"
 _GPU_KINDS = ("cuda", "opencl")
+_NAME = re.compile(rf"{CPU}|({'|'.join(_GPU_KINDS)})(:[0-9]+)?")
 
 
 def device_count(kind: str) -> int:
@@ -31,6 +33,9 @@ def placed(x: Array, device: Device | None) -> Array:
     return x if device is None or x.device == str(device) else _core.to_device(x, str(device))
 
 
-def check_device(device: Device | None) -> None:
-    """Refuse a device that cannot be used. None means the default."""
-    placed(_core.asarray((), None), device)
+def check_device(operation: str, device: Device | None) -> None:
+    """Refuse what is not the name of a device. None means the default."""
+    if device is not None and not _NAME.fullmatch(str(device)):
+        raise ValueError(
+            f"{operation}: there is no device {device!r}; lw.devices() gives {devices()}"
+        )

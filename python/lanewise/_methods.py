@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _core, _creation, _dlpack, _dtypes, _pickling, _reductions
 from ._core import Array
-from ._devices import CPU, Device
+from ._devices import CPU, Device, check_device
 from ._standard import API_VERSIONS
 from ._typing import Axes, Shape
 
@@ -68,6 +68,7 @@ class _Methods:
         """The array on one of `lw.devices()`. This can be traced and differentiated."""
         if stream is not None:
             raise ValueError("to_device: each device has one stream, so there is none to choose")
+        check_device("to_device", device)
         return _core.to_device(self, str(device))
 
     def block_until_ready(self: Array) -> Array:  # type: ignore[misc]

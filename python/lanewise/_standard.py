@@ -125,7 +125,7 @@ class NamespaceInfo:
 
     def default_dtypes(self, *, device: Device | None = None) -> dict[str, DType]:
         """The dtypes of Python's numbers, and of indices."""
-        check_device(device)
+        check_device("default_dtypes", device)
         return {
             "real floating": _dtypes.float64,
             "complex floating": _dtypes.complex128,
@@ -135,7 +135,7 @@ class NamespaceInfo:
 
     def dtypes(self, *, device: Device | None = None, kind: Kind | None = None) -> dict[str, DType]:
         """The standard's dtypes of a kind, by name. It does not allow half precision here."""
-        check_device(device)
+        check_device("dtypes", device)
         return {
             dtype.name: dtype
             for dtype in _dtypes.ALL

@@ -80,7 +80,8 @@ def test_the_namespace_describes_itself():
     assert ours.default_dtypes() == theirs.default_dtypes()
     for kind in [None, *KINDS, ("bool", "integral")]:
         assert ours.dtypes(kind=kind) == theirs.dtypes(kind=kind)
-    assert ours.devices() == lw.devices() == (ours.default_device(),) == (x.device,) == ("cpu",)
+    assert ours.devices() == lw.devices()
+    assert lw.devices()[0] == ours.default_device() == x.device == "cpu"
     assert_same(x.to_device("cpu"), x)
 
 

@@ -26,8 +26,10 @@ static void fail_to_join(lw_scope *s, lw_array *const *arrays, int index, int ax
 
 static void concat_shape(lw_scope *s, call *c) {
     int core_rank = concat_core_rank(c->attributes, 0);
-    if (core_rank < 1 || c->operand_count < 1)
+    if (core_rank < 1 || c->operand_count < 1) {
         scope_fail(s, LW_ERROR_VALUE, "concat: there is nothing to join");
+        return;
+    }
     lw_dim *lengths = scope_allocate(s, c->operand_count, sizeof *lengths), shape[LW_MAX_RANK];
     if (!lengths || !require_dtypes(s, c, 0, KINDS_ALL)) return;
     shape_copy(shape, core_rank, core_shape(c, 0));

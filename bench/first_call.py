@@ -8,12 +8,14 @@ import sys
 import time
 from collections.abc import Iterator
 
+import numpy as np
+
 import lanewise as lw
 from peers import OURS, PEERS
 from report import Row, figure, verdict
 from whole_functions import Tools, network_gradient, network_inputs
 
-PROCESSES = 3
+PROCESSES = 7
 
 
 def _first_calls(name: str) -> Iterator[float]:
@@ -28,17 +30,16 @@ def _first_calls(name: str) -> Iterator[float]:
         yield time.perf_counter() - start
 
 
-def _best(name: str) -> list[float]:
-    command = [sys.executable, __file__, name]
-    runs = [subprocess.check_output(command, text=True).split() for _ in range(PROCESSES)]
-    return [min(map(float, seconds)) for seconds in zip(*runs, strict=True)]
+def _in_a_new_process(name: str) -> list[float]:
+    return [*map(float, subprocess.check_output([sys.executable, __file__, name]).split())]
 
 
 def rows() -> Iterator[Row]:
     if not any(peer.name == "JAX" for peer in PEERS):
         return
     labels = ["first call of the jitted network gradient", "the same for a new shape"]
-    for label, ours, theirs in zip(labels, _best(OURS.name), _best("JAX"), strict=True):
+    runs = [[_in_a_new_process(name) for name in (OURS.name, "JAX")] for _ in range(PROCESSES)]
+    for label, ours, theirs in zip(labels, *np.min(runs, axis=0), strict=True):
         times = [f"{figure(ours * 1e6)} µs", f"{figure(theirs * 1e6)} µs, JAX"]
         yield [label, *times, figure(ours / theirs), "≤ 0.02", verdict(ours <= theirs / 50)]
 

@@ -16,15 +16,17 @@ from report import MISSED, Row, figure, print_table, standing
 FUNCTIONS = "eigh eigvalsh svd svdvals eig eigvals qr cholesky solve inv slogdet"
 DTYPES = ["float32", "float64", "complex64", "complex128"]
 SIZES = [1, 2, 3, 4, 8, 12, 16, 17, 24, 32, 33, 48, 64, 96, 128, 256, 512]
-BATCHES = [1, 4, 16, 128, 2048]
+# Single matrices come last: LAPACK's threads spin on after them, and would take a batch's core.
+BATCHES = [2048, 128, 16, 4, 1]
 MOST_WORK = 128 * 33**3  # the batch times n cubed, for a batch of more than one
 
 FLOOR, TARGET = 0.6, 0.9
 LARGEST_STEP = 2.0  # in our time from one size to the next, beyond what n cubed explains
 
-ROUNDS = 3
+ROUNDS_FOR_ALL, ROUNDS = 2, 10
+NOISE = 2.0  # the factor by which a shared machine's speed varies
 SAMPLE_SECONDS = 0.002
-SLOW_SECONDS = 0.2  # a call this long evens out the machine's noise itself, and skips a round
+SLOW_SECONDS = 0.05  # a call this long evens out much of the noise itself
 SETTLE_SECONDS = 0.2  # for the other library's threads to stop spinning
 
 PLOT = Path(__file__).resolve().parents[1] / "build" / "size_sweep.png"
@@ -41,7 +43,7 @@ class Point(NamedTuple):
 
 POINTS = [
     Point(dtype, batch, n)
-    for dtype, batch, n in product(DTYPES, BATCHES, SIZES)
+    for batch, dtype, n in product(BATCHES, DTYPES, SIZES)
     if batch == 1 or batch * n**3 <= MOST_WORK
 ]
 Figures = dict[Point, float]
@@ -55,6 +57,28 @@ def _fastest(call: Callable[[], object]) -> float:
     return min(end - start for start, end in pairwise(stamps))
 
 
+def _steps(times: Figures) -> Figures:
+    return {
+        after: times[after] / times[before] * (before.n / after.n) ** 3
+        for before, after in pairwise(POINTS)
+        if after.n > before.n
+    }
+
+
+def _in_doubt(theirs: Figures, ours: Figures) -> list[Point]:
+    """The points whose verdict noise may have decided. Both libraries get more rounds on them."""
+    doubtful = {
+        point
+        for point in POINTS
+        if theirs[point] / ours[point] < TARGET * (NOISE if theirs[point] < SLOW_SECONDS else 1)
+    }
+    steps = _steps(ours)
+    for before, after in pairwise(POINTS):
+        if steps.get(after, 0) > LARGEST_STEP / NOISE and ours[after] < SLOW_SECONDS:
+            doubtful |= {before, after}
+    return [point for point in POINTS if point in doubtful]
+
+
 def _measure(name: str) -> tuple[Figures, Figures]:
     """NumPy's times and ours. Each library takes all the points in a row, so pauses can be few."""
     calls: list[dict[Point, Callable[[], Any]]] = [{}, {}]
@@ -66,20 +90,13 @@ def _measure(name: str) -> tuple[Figures, Figures]:
         check(name, inputs, calls[1][point]())
 
     times = dict.fromkeys(POINTS, float("inf")), dict.fromkeys(POINTS, float("inf"))
-    for number, side in product(range(ROUNDS), range(2)):
-        time.sleep(SETTLE_SECONDS)
-        for point, call in calls[side].items():
-            if number + 1 < ROUNDS or times[0][point] < SLOW_SECONDS:
-                times[side][point] = min(times[side][point], _fastest(call))
+    for number in range(ROUNDS):
+        points = POINTS if number < ROUNDS_FOR_ALL else _in_doubt(*times)
+        for best, call in zip(times, calls, strict=True):
+            time.sleep(SETTLE_SECONDS)
+            for point in points:
+                best[point] = min(best[point], _fastest(call[point]))
     return times
-
-
-def _steps(times: Figures) -> Figures:
-    return {
-        after: times[after] / times[before] * (before.n / after.n) ** 3
-        for before, after in pairwise(POINTS)
-        if after.n > before.n
-    }
 
 
 def _rows(all_ratios: dict[str, Figures]) -> Iterator[Row]:

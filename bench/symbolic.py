@@ -16,7 +16,7 @@ from report import Row, figure, print_table, verdict
 
 COUNTS = (300, 3_000, 30_000)
 MOST_GROWTH = 15
-ROUNDS = 5
+ROUNDS = 7
 
 # A job takes a count, and prepares the work to measure. Sizes are interned for good, so each job
 # makes new ones, and no round finds its sums already formed.
@@ -106,26 +106,26 @@ def _heap_bytes() -> int:
     return int(counts[4] + counts[7])
 
 
-def _cost(job: Callable[[int], Work], count: int, rounds: int = ROUNDS) -> tuple[float, float]:
-    """The least CPU time of some rounds, and the median bytes that the work and its result hold."""
-    seconds, held = [], []
-    for _ in range(rounds):
-        work = job(count)
-        gc.collect()
-        gc.disable()
-        before, start = _heap_bytes(), time.thread_time()
-        result = work()
-        seconds.append(time.thread_time() - start)
-        held.append(_heap_bytes() - before)
-        gc.enable()
-        del work, result
-    return min(seconds), float(np.median(held))
+def _cost(work: Work) -> tuple[float, int]:
+    """The CPU time, and the bytes that the work and its result hold."""
+    gc.collect()
+    gc.disable()
+    before, start = _heap_bytes(), time.thread_time()
+    _result = work()
+    cost = time.thread_time() - start, _heap_bytes() - before
+    gc.enable()
+    return cost
+
+
+def _costs(jobs: list[Callable[[], Work]]) -> tuple[list[float], list[float]]:
+    """The least time and the median bytes of each job, over interleaved rounds."""
+    rounds = np.array([[_cost(job()) for job in jobs] for _ in range(ROUNDS)])
+    return rounds[..., 0].min(axis=0).tolist(), np.median(rounds[..., 1], axis=0).tolist()
 
 
 def _against_torch() -> Iterator[Row]:
-    theirs = _cost(_torch_sum, 3_000, rounds=3)[0]
-    for name, job in list(JOBS.items())[:2]:
-        ours = _cost(job, 3_000)[0]
+    (theirs, *both), _ = _costs([partial(job, 3_000) for job in (_torch_sum, sym_sum, python_sum)])
+    for name, ours in zip(JOBS, both, strict=False):
         times = [f"{figure(seconds * 1e3)} ms" for seconds in (ours, theirs)]
         yield [name, *times, figure(ours / theirs), "≤ 0.1", verdict(ours <= theirs / 10)]
 
@@ -138,7 +138,7 @@ def _growth_row(name: str, values: list[float], unit: str) -> Row:
 
 def _growth() -> Iterator[Row]:
     for name, job in JOBS.items():
-        seconds, held = zip(*(_cost(job, count) for count in COUNTS), strict=True)
+        seconds, held = _costs([partial(job, count) for count in COUNTS])
         yield _growth_row(name, [1e3 * s for s in seconds], "ms")
         if min(held) > 0:
             yield _growth_row("the memory that it holds", [b / 1e3 for b in held], "kB")

@@ -18,6 +18,10 @@ LAYERS = [
     "control",
     "linalg",
     "compile",
+    "tasks",
+    "dist",
+    "train",
+    "io",
 ]
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 

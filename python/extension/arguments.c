@@ -27,6 +27,11 @@ bool to_flag(lw_scope *s, PyObject *x) {
     return python_ok(s) && truth_value;
 }
 
+const char *to_text(lw_scope *s, PyObject *x) {
+    const char *text = scope_ok(s) ? PyUnicode_AsUTF8AndSize(x, NULL) : NULL;
+    return python_ok(s) ? text : "";
+}
+
 lw_dtype to_dtype(lw_scope *s, PyObject *code) {
     lw_dtype dtype = (lw_dtype)to_axis(s, code);
     return dtype_check(s, "dtype", dtype, KINDS_ALL) ? dtype : LW_FLOAT64;

@@ -95,6 +95,8 @@ int64_t to_integer(lw_scope *s, PyObject *x);
 int to_axis(lw_scope *s, PyObject *x);
 double to_real(lw_scope *s, PyObject *x);
 bool to_flag(lw_scope *s, PyObject *x);
+/* UTF-8 that lasts as long as `x`. */
+const char *to_text(lw_scope *s, PyObject *x);
 /* From the code that the package's own wrappers pass. */
 lw_dtype to_dtype(lw_scope *s, PyObject *code);
 /* Each takes one integer or a sequence. None gives LW_ALL_AXES. */
@@ -146,6 +148,7 @@ extern PyMethodDef array_functions[], control_functions[], graph_functions[], dl
     elementwise_functions[], extra_functions[], linalg_functions[], random_functions[],
     searching_functions[], system_functions[], matrix_functions[], lapack_functions[],
     dim_functions[], jit_functions[], device_functions[], driver_functions[], command_functions[],
-    transform_functions[];
+    transform_functions[], file_functions[], program_functions[], task_functions[], amp_functions[],
+    optim_functions[], nn_functions[], ragged_functions[], dist_functions[];
 
 #endif

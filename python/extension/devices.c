@@ -3,11 +3,6 @@
 
 #include "graph/host.h"
 
-static const char *to_text(lw_scope *s, PyObject *x) {
-    const char *text = scope_ok(s) ? PyUnicode_AsUTF8AndSize(x, NULL) : NULL;
-    return python_ok(s) ? text : "";
-}
-
 static PyObject *bind_device_count(lw_scope *s, PyObject *const *args) {
     return PyLong_FromLong(lw_device_count(to_text(s, args[0])));
 }

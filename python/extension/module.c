@@ -53,12 +53,14 @@ static PyMethodDef settings[] = {
 
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "lanewise._core", NULL, -1, settings};
-    PyMethodDef *const tables[] = {array_functions,     control_functions,     graph_functions,
-                                   dlpack_functions,    elementwise_functions, extra_functions,
-                                   linalg_functions,    random_functions,      searching_functions,
-                                   transform_functions, system_functions,      matrix_functions,
-                                   lapack_functions,    dim_functions,         jit_functions,
-                                   device_functions,    driver_functions,      command_functions};
+    PyMethodDef *const tables[] = {
+        array_functions,       control_functions,   graph_functions,  dlpack_functions,
+        elementwise_functions, extra_functions,     linalg_functions, random_functions,
+        searching_functions,   transform_functions, system_functions, matrix_functions,
+        lapack_functions,      dim_functions,       jit_functions,    device_functions,
+        driver_functions,      command_functions,   file_functions,   program_functions,
+        task_functions,        amp_functions,       optim_functions,  nn_functions,
+        ragged_functions,      dist_functions};
     lapack_init();
     drivers_init();
     PyObject *module = PyModule_Create(&definition);

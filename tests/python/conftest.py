@@ -47,11 +47,20 @@ def data_dir():
 
 
 @pytest.fixture(scope="session")
-def torch():
-    """PyTorch, which CI must have."""
-    if os.environ.get("LANEWISE_REQUIRE_PEERS"):
-        return importlib.import_module("torch")
-    return pytest.importorskip("torch", reason="PyTorch is not installed")
+def peer():
+    """Imports a package that CI must have, and that a user need not."""
+
+    def import_peer(name):
+        if os.environ.get("LANEWISE_REQUIRE_PEERS"):
+            return importlib.import_module(name)
+        return pytest.importorskip(name, reason=f"{name} is not installed")
+
+    return import_peer
+
+
+@pytest.fixture(scope="session")
+def torch(peer):
+    return peer("torch")
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,7 @@
+/* Mixed precision. */
+#ifndef LANEWISE_AMP_H
+#define LANEWISE_AMP_H
+
+#include "array.h"
+
+#endif

@@ -1,0 +1,7 @@
+/* Work over many processes. */
+#ifndef LANEWISE_DIST_H
+#define LANEWISE_DIST_H
+
+#include "array.h"
+
+#endif

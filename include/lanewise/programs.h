@@ -1,0 +1,7 @@
+/* Saved programs. */
+#ifndef LANEWISE_PROGRAMS_H
+#define LANEWISE_PROGRAMS_H
+
+#include "array.h"
+
+#endif

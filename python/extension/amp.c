@@ -1,0 +1,4 @@
+/* Mixed precision. */
+#include "binding.h"
+
+PyMethodDef amp_functions[] = {{0}};

@@ -1,0 +1,4 @@
+/* Work over many processes. */
+#include "binding.h"
+
+PyMethodDef dist_functions[] = {{0}};

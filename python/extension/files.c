@@ -1,0 +1,4 @@
+/* Arrays in .npy, .npz and .safetensors files. */
+#include "binding.h"
+
+PyMethodDef file_functions[] = {{0}};

@@ -1,0 +1,4 @@
+/* Layers and losses of neural networks. */
+#include "binding.h"
+
+PyMethodDef nn_functions[] = {{0}};

@@ -1,0 +1,4 @@
+/* Saved programs. */
+#include "binding.h"
+
+PyMethodDef program_functions[] = {{0}};

@@ -1,0 +1,4 @@
+/* Features of varying length. */
+#include "binding.h"
+
+PyMethodDef ragged_functions[] = {{0}};

@@ -59,7 +59,7 @@ void lapack_init(void) {
     lapack_set_host(&scipy);
 }
 
-static PyObject *to_text(const phrase *text) { return PyUnicode_DecodeFSDefault(text->chars); }
+static PyObject *wrap_phrase(const phrase *text) { return PyUnicode_DecodeFSDefault(text->chars); }
 
 /* The provider's origin, its file, its thread count or 0, and why others were passed over. */
 static PyObject *bind_lapack_provider(lw_scope *s, PyObject *const *args) {
@@ -68,9 +68,9 @@ static PyObject *bind_lapack_provider(lw_scope *s, PyObject *const *args) {
     if (!found) return NULL;
     const lapack_library *library = &found->library;
     return Py_BuildValue("{s:z,s:N,s:i,s:N}", "origin", found->origin, "file",
-                         to_text(&library->file), "threads",
+                         wrap_phrase(&library->file), "threads",
                          library->get_threads ? library->get_threads() : 0, "passed_over",
-                         to_text(&found->passed_over));
+                         wrap_phrase(&found->passed_over));
 }
 
 static PyObject *bind_set_lapack_policy(lw_scope *s, PyObject *const *args) {

@@ -12,6 +12,7 @@
 
 typedef struct primitive primitive;
 struct node;
+struct caster;
 
 /* One use of a primitive, as its rules see it. */
 typedef struct {
@@ -39,6 +40,14 @@ typedef enum {
     /* Its `perform` takes arrays on any device. Any other is given copies on the host. */
     PERFORMS_ANYWHERE = 16
 } primitive_flags;
+
+/* What autocast makes of a primitive's operands. Float64 is never touched. */
+typedef enum {
+    PRECISION_AS_TRACED, /* they get back the dtypes that they were traced with */
+    PRECISION_FLOAT32,   /* half precision is widened */
+    PRECISION_WIDEST,    /* they take the widest dtype among them */
+    PRECISION_HALF       /* they are rounded to half precision, and so is the float32 result */
+} precision_class;
 
 enum { ANY_COUNT = -1 };
 
@@ -74,6 +83,14 @@ struct primitive {
      * than to repeat a shared operand. It is given the node of one item, and operands of which at
      * least one is batched. */
     void (*batch)(lw_scope *s, const struct node *n, lw_array **operands, lw_array **results);
+
+    precision_class precision; /* unless the next rule is given */
+    precision_class (*precision_of)(const struct node *n);
+    /* For PRECISION_HALF: the attributes of a use whose operands need no more rounding. */
+    const void *settled;
+    /* Only for a primitive that holds graphs or functions, and takes autocast into them. */
+    void (*autocast)(lw_scope *s, struct caster *c, const struct node *n, lw_array **operands,
+                     lw_array **results);
 
     /* The derivative rules are written in the ordinary vocabulary. NULL stands for zero, on the way
      * in and on the way out, and only floating-point arrays have anything else. */

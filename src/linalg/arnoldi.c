@@ -26,8 +26,8 @@ typedef struct {
 static split_vector orthogonalize(lw_scope *s, lw_array *basis, lw_array *x) {
     lw_array *coefficients = NULL, *lengths[2];
     for (int pass = 0; pass < 2; pass++) {
-        lw_array *overlaps = conjugate(s, lw_matmul(s, basis, conjugate(s, x)));
-        x = lw_subtract(s, x, lw_matmul(s, overlaps, basis));
+        lw_array *overlaps = conjugate(s, full_matmul(s, basis, conjugate(s, x)));
+        x = lw_subtract(s, x, full_matmul(s, overlaps, basis));
         coefficients = add_tangents(s, coefficients, overlaps);
         lengths[pass] = length_of(s, x);
     }
@@ -110,6 +110,6 @@ krylov krylov_restrict(lw_scope *s, krylov k, lw_array *q, lw_array *length) {
     lw_array *is_last = as_column(s, is_index(s, m + 1, lw_int(s, m)));
     change =
         lw_where(s, lw_logical_and(s, is_last, is_index(s, m + 1, length)), lw_int(s, 1), change);
-    return (krylov){lw_matmul(s, lw_matrix_transpose(s, change), k.basis),
-                    lw_matmul(s, adjoint(s, change), lw_matmul(s, k.h, q)), length};
+    return (krylov){full_matmul(s, lw_matrix_transpose(s, change), k.basis),
+                    full_matmul(s, adjoint(s, change), full_matmul(s, k.h, q)), length};
 }

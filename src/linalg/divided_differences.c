@@ -74,8 +74,8 @@ static lw_array *weighted_products(lw_scope *s, lw_array *left, lw_array *right,
                                    lw_array *y) {
     lw_array *sum = NULL, *pair[] = {x, y, x};
     for (int i = 0; i < 2; i++) {
-        sum = add_tangents(s, sum, lw_matmul(s, lw_multiply(s, left, pair[i]), pair[i + 1]));
-        sum = add_tangents(s, sum, lw_matmul(s, pair[i], lw_multiply(s, right, pair[i + 1])));
+        sum = add_tangents(s, sum, full_matmul(s, lw_multiply(s, left, pair[i]), pair[i + 1]));
+        sum = add_tangents(s, sum, full_matmul(s, pair[i], lw_multiply(s, right, pair[i + 1])));
     }
     return sum;
 }

@@ -73,7 +73,7 @@ static array_list extend_and_test(lw_scope *s, const search *p, krylov k, lw_arr
     lw_array *values = lw_take(s, ritz.eigenvalues, best, 0);
     lw_array *vectors = lw_take(s, ritz.eigenvectors, best, 1);
 
-    lw_array *residuals = lw_abs(s, lw_matmul(s, lw_select(s, k.h, 0, -1), vectors));
+    lw_array *residuals = lw_abs(s, full_matmul(s, lw_select(s, k.h, 0, -1), vectors));
     lw_array *largest = lw_max(s, lw_abs(s, k.h), LW_ALL_AXES, NULL, false);
     lw_array *bounds =
         lw_maximum(s, lw_multiply(s, lw_abs(s, values), lw_float(s, p->options.tolerance)),
@@ -105,7 +105,7 @@ static array_list restart(lw_scope *s, array_list state, void *context) {
     lw_array *q = cleared(s, is_kept, 0, bring_to_front(s, form, marks).z);
     if (p->is_real) {
         /* The span is its own conjugate, so its projector is real, and has real eigenvectors. */
-        lw_array *projector = lw_real(s, lw_matmul(s, q, adjoint(s, q)));
+        lw_array *projector = lw_real(s, full_matmul(s, q, adjoint(s, q)));
         q = cleared(s, is_kept, 0, lw_eigh(s, lw_negative(s, projector), &quietly).eigenvectors);
     }
     return extend_and_test(s, p, krylov_restrict(s, k, q, count),
@@ -122,9 +122,9 @@ static array_list needs_restart(lw_scope *s, array_list state, void *context) {
 /* The vectors with these coordinates, in columns. A real basis is never copied to complex. */
 static lw_array *ritz_vectors(lw_scope *s, const search *p, lw_array *basis, lw_array *y) {
     lw_array *columns = lw_matrix_transpose(s, square_part(s, basis));
-    if (!p->is_real) return lw_matmul(s, columns, y);
-    return make_complex(s, lw_matmul(s, columns, lw_real(s, y)),
-                        lw_matmul(s, columns, lw_imag(s, y)));
+    if (!p->is_real) return full_matmul(s, columns, y);
+    return make_complex(s, full_matmul(s, columns, lw_real(s, y)),
+                        full_matmul(s, columns, lw_imag(s, y)));
 }
 
 static bool settle_options(lw_scope *s, lw_eigs_options *given, lw_dim n, int64_t k) {

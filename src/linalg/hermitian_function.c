@@ -89,7 +89,7 @@ static void hermitian_perform(lw_scope *s, const call *c) {
     lw_array *spoilt = lw_logical_and(s, solved, lw_logical_not(s, finite));
     c->results[0] = lw_where(s, spoilt, lw_int(s, LW_LINALG_NOT_FINITE), status);
     c->results[1] = sealed(s, lw_logical_and(s, solved, finite), 2,
-                           lw_matmul(s, lw_multiply(s, v, values), adjoint(s, v)));
+                           full_matmul(s, lw_multiply(s, v, values), adjoint(s, v)));
 }
 
 static bool hermitian_can_inline(const call *c) {
@@ -158,7 +158,7 @@ static void hermitian_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_arr
     }
     if (!change) return;
     change = tainted(s, sound, 2, change);
-    out[1] = tainted(s, sound, 2, lw_matmul(s, v, lw_matmul(s, change, adjoint(s, v))));
+    out[1] = tainted(s, sound, 2, full_matmul(s, v, full_matmul(s, change, adjoint(s, v))));
 }
 
 const primitive hermitian_function_primitive = {

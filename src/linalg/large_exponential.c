@@ -14,10 +14,10 @@ static const int both_axes[] = {-2, -1};
 /* exp(a) - I. */
 static lw_array *taylor_series(lw_scope *s, lw_array *a, int blocks) {
     lw_array *powers[BLOCK_DEGREE] = {a}, *sum = NULL;
-    for (int k = 1; k < BLOCK_DEGREE; k++) powers[k] = lw_matmul(s, powers[k - 1], a);
+    for (int k = 1; k < BLOCK_DEGREE; k++) powers[k] = full_matmul(s, powers[k - 1], a);
     size_t mark = lw_scope_mark(s);
     for (int first = BLOCK_DEGREE * (blocks - 1); first >= 0; first -= BLOCK_DEGREE) {
-        if (sum) sum = lw_matmul(s, sum, powers[BLOCK_DEGREE - 1]);
+        if (sum) sum = full_matmul(s, sum, powers[BLOCK_DEGREE - 1]);
         for (int k = BLOCK_DEGREE; k > 0; k--) {
             lw_array *term = lw_multiply(s, powers[k - 1], lw_float(s, 1 / tgamma(first + k + 1)));
             sum = add_tangents(s, sum, term);
@@ -38,7 +38,7 @@ static split_matrix square(lw_scope *s, split_matrix x, lw_array *identity) {
     lw_array *ones = lw_subtract(s, x.ones, moved);
     lw_array *e = lw_add(s, x.e, lw_multiply(s, identity, as_row(s, moved)));
     lw_array *weights = lw_add(s, as_row(s, ones), as_column(s, ones));
-    return (split_matrix){ones, lw_add(s, lw_matmul(s, e, e), lw_multiply(s, weights, e))};
+    return (split_matrix){ones, lw_add(s, full_matmul(s, e, e), lw_multiply(s, weights, e))};
 }
 
 matrix_value exponential_by_products(lw_scope *s, lw_array *a, int64_t depth) {

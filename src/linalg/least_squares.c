@@ -62,16 +62,16 @@ static array_list apply_factors(lw_scope *s, array_list inputs, void *unused) {
     (void)unused;
     if (!scope_ok(s)) return empty_list;
     lw_array **in = inputs.items, *x = adjoint(s, in[LEFT_VECTORS]);
-    if (inputs.count > RIGHT_HAND_SIDE) x = lw_matmul(s, x, in[RIGHT_HAND_SIDE]);
+    if (inputs.count > RIGHT_HAND_SIDE) x = full_matmul(s, x, in[RIGHT_HAND_SIDE]);
     x = lw_divide(s, x, as_column(s, in[DIVISORS]));
-    return list_copy(s, LIST_OF(lw_matmul(s, adjoint(s, in[RIGHT_VECTORS]), x)));
+    return list_copy(s, LIST_OF(full_matmul(s, adjoint(s, in[RIGHT_VECTORS]), x)));
 }
 
 static lw_array *pseudo_solve(lw_scope *s, array_list inputs);
 
 /* (I - p q) y */
 static lw_array *project_out(lw_scope *s, lw_array *p, lw_array *q, lw_array *y) {
-    return lw_subtract(s, y, lw_matmul(s, p, lw_matmul(s, q, y)));
+    return lw_subtract(s, y, full_matmul(s, p, full_matmul(s, q, y)));
 }
 
 /* For X = pinv(A) at constant rank, dX = -X dA X + X X^H dA^H (I - A X) + (I - X A) dA^H X^H X.
@@ -79,10 +79,10 @@ static lw_array *project_out(lw_scope *s, lw_array *p, lw_array *q, lw_array *y)
 static lw_array *solution_tangent(lw_scope *s, lw_array *a, lw_array *pinv, lw_array *da,
                                   lw_array *x, lw_array *r) {
     lw_array *da_h = adjoint(s, da), *pinv_h = adjoint(s, pinv);
-    lw_array *pull = lw_matmul(s, pinv_h, lw_matmul(s, da_h, r));
-    lw_array *in_range = lw_matmul(s, pinv, lw_subtract(s, pull, lw_matmul(s, da, x)));
+    lw_array *pull = full_matmul(s, pinv_h, full_matmul(s, da_h, r));
+    lw_array *in_range = full_matmul(s, pinv, lw_subtract(s, pull, full_matmul(s, da, x)));
     return lw_add(s, in_range,
-                  project_out(s, pinv, a, lw_matmul(s, da_h, lw_matmul(s, pinv_h, x))));
+                  project_out(s, pinv, a, full_matmul(s, da_h, full_matmul(s, pinv_h, x))));
 }
 
 /* That is dX itself for b = I, which is the smaller identity if A is wide. */
@@ -91,7 +91,7 @@ static lw_array *pinv_tangent(lw_scope *s, lw_array *a, lw_array *pinv, lw_array
     lw_dim m = a->shape[a->rank - 2], n = a->shape[a->rank - 1];
     if (dim_compare(s, m, DIM_AT_MOST, n) == NO)
         return adjoint(s, pinv_tangent(s, adjoint(s, a), adjoint(s, pinv), adjoint(s, da)));
-    lw_array *r = lw_subtract(s, lw_eye(s, a->dtype, m, m, 0), lw_matmul(s, a, pinv));
+    lw_array *r = lw_subtract(s, lw_eye(s, a->dtype, m, m, 0), full_matmul(s, a, pinv));
     return solution_tangent(s, a, pinv, da, pinv, r);
 }
 
@@ -111,9 +111,10 @@ static array_list pseudo_solve_rule(lw_scope *s, array_list inputs, void *unused
     lw_array *found = pseudo_solve(s, primals);
     lw_array *columns = lw_all(s, lw_isfinite(s, found), 1, (int[]){-2}, true);
     lw_array *x = cleared(s, columns, 0, found);
-    lw_array *r =
-        lw_subtract(s, cleared(s, columns, 0, primals.items[RIGHT_HAND_SIDE]), lw_matmul(s, a, x));
-    lw_array *by_b = lw_matmul(s, inverse, tainted(s, columns, 0, tangents.items[RIGHT_HAND_SIDE]));
+    lw_array *r = lw_subtract(s, cleared(s, columns, 0, primals.items[RIGHT_HAND_SIDE]),
+                              full_matmul(s, a, x));
+    lw_array *by_b =
+        full_matmul(s, inverse, tainted(s, columns, 0, tangents.items[RIGHT_HAND_SIDE]));
     lw_array *dx = lw_add(s, by_b, solution_tangent(s, a, inverse, da, x, r));
     return list_copy(s, LIST_OF(found, tainted(s, columns, 0, dx)));
 }
@@ -147,7 +148,7 @@ lw_array *lw_pinv(lw_scope *s, lw_array *a, lw_array *rtol, const lw_linalg_opti
 static lw_array *squared_residuals(lw_scope *s, linear_system system, lw_array *solved,
                                    lw_array *x) {
     lw_array *sound = lw_all(s, lw_isfinite(s, x), 1, (int[]){-2}, true);
-    lw_array *fit = lw_matmul(s, cleared(s, solved, 2, system.a), cleared(s, sound, 0, x));
+    lw_array *fit = full_matmul(s, cleared(s, solved, 2, system.a), cleared(s, sound, 0, x));
     lw_array *r = lw_subtract(s, cleared(s, sound, 0, system.b), fit);
     lw_array *sums = lw_real(s, column_products(s, r, r));
     return lw_where(s, lw_squeeze(s, sound, 1, (int[]){-2}), sums, lw_float(s, NAN));

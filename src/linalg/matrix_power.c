@@ -9,8 +9,8 @@ static lw_array *repeated_product(lw_scope *s, lw_array *a, uint64_t count) {
     size_t mark = lw_scope_mark(s);
     lw_array *product = a;
     for (int bit = 62 - __builtin_clzll(count); bit >= 0 && scope_ok(s); bit--) {
-        product = lw_matmul(s, product, product);
-        if (count >> bit & 1) product = lw_matmul(s, product, a);
+        product = full_matmul(s, product, product);
+        if (count >> bit & 1) product = full_matmul(s, product, a);
         lw_scope_rewind(s, mark, &product, 1);
     }
     return count == 1 ? unchanged(s, a) : product;

@@ -32,7 +32,7 @@ static void lyapunov_perform(lw_scope *s, const call *c) {
     lw_array *width = tie_width(s, e.eigenvalues, size_value(s, core_shape(c, 0)[0], LW_FLOAT64));
     lw_array *x = in_basis(s, c->operands[1], v);
     x = lw_multiply(s, x, reciprocal_beyond(s, sums, width));
-    c->results[0] = lw_matmul(s, v, lw_matmul(s, x, adjoint(s, v)));
+    c->results[0] = full_matmul(s, v, full_matmul(s, x, adjoint(s, v)));
 }
 
 static bool lyapunov_can_inline(const call *c) { return !dim_is_symbolic(core_shape(c, 0)[0]); }
@@ -41,7 +41,7 @@ static void lyapunov_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_arra
     lw_array *x = c->results[0], *change = t[1];
     if (t[0]) {
         lw_array *dp = hermitian_part(s, t[0]);
-        lw_array *both = lw_add(s, lw_matmul(s, dp, x), lw_matmul(s, x, dp));
+        lw_array *both = lw_add(s, full_matmul(s, dp, x), full_matmul(s, x, dp));
         change = add_tangents(s, change, lw_negative(s, both));
     }
     out[0] = lyapunov(s, c->operands[0], change);
@@ -72,8 +72,8 @@ typedef struct {
 
 /* The Hermitian part of U^H A, or of A U^H. */
 static lw_array *stretch(lw_scope *s, lw_array *u, lw_array *a, bool left) {
-    return hermitian_part(s,
-                          left ? lw_matmul(s, a, adjoint(s, u)) : lw_matmul(s, adjoint(s, u), a));
+    return hermitian_part(s, left ? full_matmul(s, a, adjoint(s, u))
+                                  : full_matmul(s, adjoint(s, u), a));
 }
 
 /* a -> status, u, p */
@@ -82,7 +82,7 @@ static array_list find_factors(lw_scope *s, array_list inputs, void *context) {
     lw_array *a = first_of(inputs), *status = poison;
     settings.options.status = &status;
     lw_svd_result svd = lw_svd(s, a, false, &settings.options);
-    lw_array *u = lw_matmul(s, svd.u, svd.vh);
+    lw_array *u = full_matmul(s, svd.u, svd.vh);
     return list_copy(s, LIST_OF(status, u, stretch(s, u, a, settings.left)));
 }
 
@@ -91,11 +91,11 @@ static array_list find_factors(lw_scope *s, array_list inputs, void *context) {
 static lw_array *unitary_tangent(lw_scope *s, lw_array *u, lw_array *a, lw_array *da) {
     if (!scope_ok(s)) return poison;
     lw_dim rows = a->shape[a->rank - 2], n = a->shape[a->rank - 1];
-    lw_array *p = stretch(s, u, a, false), *m = lw_matmul(s, adjoint(s, u), da);
-    lw_array *du = lw_matmul(s, u, lyapunov(s, p, skew_from_lower(s, m)));
+    lw_array *p = stretch(s, u, a, false), *m = full_matmul(s, adjoint(s, u), da);
+    lw_array *du = full_matmul(s, u, lyapunov(s, p, skew_from_lower(s, m)));
     if (rows == n) return du;
     lw_array *inverse = lyapunov(s, p, lw_multiply(s, lw_eye(s, a->dtype, n, n, 0), lw_int(s, 2)));
-    return lw_add(s, du, lw_matmul(s, lw_subtract(s, da, lw_matmul(s, u, m)), inverse));
+    return lw_add(s, du, full_matmul(s, lw_subtract(s, da, full_matmul(s, u, m)), inverse));
 }
 
 static array_list polar_factors(lw_scope *s, lw_array *a, polar_settings settings);

@@ -94,11 +94,12 @@ matrix_value evaluate_primary(lw_scope *s, primary_function f, lw_array *a, lw_a
                                                 .tolerance = iteration.tolerance,
                                                 .max_sweeps = (int)iteration.max_sweeps});
     lw_array *t = form.t, *back = adjoint(s, form.z);
-    if (direction) t = block_triangular(s, t, lw_matmul(s, back, lw_matmul(s, direction, form.z)));
+    if (direction)
+        t = block_triangular(s, t, full_matmul(s, back, full_matmul(s, direction, form.z)));
     matrix_value value = run_kernel(
         s, t, (kernel_attributes){f == PRIMARY_LOG ? LANE_LOGM : LANE_SQRTM, n, is_real});
     lw_array *x = direction ? top_right_block(s, value.x, n) : value.x;
-    x = lw_matmul(s, lw_matmul(s, form.z, x), back);
+    x = full_matmul(s, full_matmul(s, form.z, x), back);
     return (matrix_value){lw_where(s, has_results(s, status), value.status, status),
                           is_real ? lw_copy(s, lw_real(s, x)) : x};
 }

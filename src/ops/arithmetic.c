@@ -1,4 +1,5 @@
 /* Arithmetic. */
+#include "graph/graph.h"
 #include "ops/elementwise.h"
 #include "ops/unchanged.h"
 
@@ -43,7 +44,13 @@ static void multiply_transpose(lw_scope *s, const call *c, lw_array *const *g, l
     out[linear] = lw_multiply(s, g[0], conjugate(s, c->operands[1 - linear]));
 }
 
+/* A square is a power. */
+static precision_class multiply_precision(const node *n) {
+    return n->operands[0] == n->operands[1] ? PRECISION_FLOAT32 : PRECISION_WIDEST;
+}
+
 const primitive multiply_primitive = {SMOOTH("multiply", 2, OP_MULTIPLY, KINDS_ALL, multiply_slope),
+                                      .precision_of = multiply_precision,
                                       .transpose = multiply_transpose};
 lw_array *lw_multiply(lw_scope *s, lw_array *x, lw_array *y) {
     return binary(s, &multiply_primitive, x, y);
@@ -84,7 +91,7 @@ static lw_array *pow_slope(lw_scope *s, point at) {
     return lw_multiply(s, at.y, lw_pow(s, base, lw_subtract(s, at.y, lw_int(s, 1))));
 }
 
-const primitive pow_primitive = {SMOOTH("pow", 2, OP_POW, KINDS_NUMBER, pow_slope)};
+const primitive pow_primitive = {STEEP("pow", 2, OP_POW, KINDS_NUMBER, pow_slope)};
 
 static bool is_literal_two(lw_scope *s, lw_array *x) {
     double number = 0;

@@ -52,6 +52,7 @@ const primitive broadcast_primitive = {
                FIELD(broadcast_attributes, shape, FIELD_DIMS)),
     .core_rank_of = broadcast_core_rank,
     .shape = broadcast_shape,
+    .precision = PRECISION_WIDEST,
     .view = broadcast_view,
     .jvp = linear_jvp,
     .transpose = broadcast_transpose,

@@ -28,6 +28,7 @@ const primitive where_primitive = {
     .operand_count = 3,
     .result_count = 1,
     .shape = where_shape,
+    .precision = PRECISION_WIDEST,
     .lower = where_lower,
     .jvp = where_jvp,
     .transpose = where_transpose,

@@ -20,7 +20,7 @@ static void cholesky_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
     lw_array *da = tainted(s, sound, 2, hermitian_read(s, tangents[0], triangle));
     lw_array *halfway = adjoint(s, solve_triangle(s, l, lower_form, da).x);
     lw_array *w = lower_half(s, solve_triangle(s, l, lower_form, halfway).x, core_shape(c, 0)[0]);
-    result_tangents[1] = tainted(s, sound, 2, lw_matmul(s, l, w));
+    result_tangents[1] = tainted(s, sound, 2, full_matmul(s, l, w));
 }
 
 const primitive cholesky_primitive = {

@@ -63,6 +63,7 @@ const primitive concat_primitive = {
     .attributes = SCHEMA(concat_attributes, FIELD(concat_attributes, core_rank, FIELD_INTEGER)),
     .core_rank_of = concat_core_rank,
     .shape = concat_shape,
+    .precision = PRECISION_WIDEST,
     .lower = concat_lower,
     .jvp = linear_jvp,
     .transpose = concat_transpose,

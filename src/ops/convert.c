@@ -37,6 +37,7 @@ const primitive convert_primitive = {
     .result_count = 1,
     .attributes = SCHEMA(convert_attributes, FIELD(convert_attributes, dtype, FIELD_DTYPE)),
     .shape = convert_shape,
+    .precision = PRECISION_WIDEST,
     .lower = convert_lower,
     .jvp = linear_jvp,
     .transpose = convert_transpose,

@@ -64,17 +64,17 @@ static void cofactors_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
     lw_svd_result f = lw_svd(s, c->operands[0], false, STATUS_INTO(&status));
     lw_array *sound = status_is_ok(s, status), *diagonal = lw_eye(s, LW_BOOL, n, n, 0);
     lw_array *u = cleared(s, sound, 2, f.u), *vh = cleared(s, sound, 2, f.vh);
-    lw_array *phase = lw_det(s, lw_matmul(s, u, vh), STATUS_INTO(&unused));
+    lw_array *phase = lw_det(s, full_matmul(s, u, vh), STATUS_INTO(&unused));
     lw_array *p = products_without_pairs(s, cleared(s, sound, 1, f.s), diagonal, n);
     p = lw_multiply(s, lw_where(s, diagonal, lw_int(s, 0), p),
                     insert_axes(s, phase, phase->rank, 2));
 
-    lw_array *da_v = lw_matmul(s, tainted(s, sound, 2, tangents[0]), adjoint(s, vh));
-    lw_array *m = lw_matmul(s, adjoint(s, u), da_v);
-    lw_array *on = lw_matmul(s, p, as_column(s, diagonal_of(s, m, 0, -2, -1)));
+    lw_array *da_v = full_matmul(s, tainted(s, sound, 2, tangents[0]), adjoint(s, vh));
+    lw_array *m = full_matmul(s, adjoint(s, u), da_v);
+    lw_array *on = full_matmul(s, p, as_column(s, diagonal_of(s, m, 0, -2, -1)));
     lw_array *beside = lw_multiply(s, lw_negative(s, p), lw_matrix_transpose(s, m));
-    lw_array *dc = lw_matmul(s, conjugate(s, u), lw_where(s, diagonal, on, beside));
-    result_tangents[1] = tainted(s, sound, 2, lw_matmul(s, dc, conjugate(s, vh)));
+    lw_array *dc = full_matmul(s, conjugate(s, u), lw_where(s, diagonal, on, beside));
+    result_tangents[1] = tainted(s, sound, 2, full_matmul(s, dc, conjugate(s, vh)));
 }
 
 const primitive det_primitive = {ELIMINATION("det", LANE_DET, DET_VALUE, 1, det_shape, det_jvp)};

@@ -40,6 +40,7 @@ const primitive diagonal_primitive = {
     .result_count = 1,
     .core_rank = 2,
     .shape = diagonal_shape,
+    .precision = PRECISION_WIDEST,
     .view = diagonal_view,
     .jvp = linear_jvp,
     .transpose = diagonal_transpose,

@@ -38,15 +38,15 @@ static lw_array *any_in_row(lw_scope *s, lw_array *x) {
  * correct, and is left out. */
 static lw_array *vector_motion(lw_scope *s, perturbed p, lw_dim n) {
     lw_array *gaps = reciprocal_gaps(s, p.w, tie_width(s, p.w, size_value(s, n, LW_FLOAT64)));
-    lw_array *mixing = lw_multiply(s, gaps, lw_matmul(s, p.left, p.image));
+    lw_array *mixing = lw_multiply(s, gaps, full_matmul(s, p.left, p.image));
     lw_array *refined = as_row(s, p.refined);
     lw_array *wild =
         lw_greater(s, largest_modulus(s, p.left), lw_float(s, 1 / spacing_at_one(p.left)));
     mixing = lw_where(s, lw_logical_and(s, refined, wild), lw_int(s, 0), mixing);
-    lw_array *dv = lw_matmul(s, p.v, mixing);
+    lw_array *dv = full_matmul(s, p.v, mixing);
 
     lw_array *residual = lw_subtract(
-        s, lw_add(s, p.image, lw_matmul(s, p.a, dv)),
+        s, lw_add(s, p.image, full_matmul(s, p.a, dv)),
         lw_add(s, lw_multiply(s, dv, as_row(s, p.w)), lw_multiply(s, p.v, as_row(s, p.dw))));
     lw_array *correction = resolvent(s, p.attributes, lw_stop_gradient(s, p.a),
                                      lw_stop_gradient(s, p.w), cleared(s, refined, 0, residual));
@@ -68,7 +68,7 @@ static void eig_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
     lw_array *sound = any_in_row(s, lw_not_equal(s, p.left, lw_int(s, 0)));
 
     p.v = cleared(s, succeeded, 2, factors[1]);
-    p.image = lw_matmul(s, tainted(s, succeeded, 2, tangents[0]), p.v);
+    p.image = full_matmul(s, tainted(s, succeeded, 2, tangents[0]), p.v);
     p.image = tainted(s, as_row(s, sound), 0, p.image);
     p.dw =
         lw_sum(s, lw_multiply(s, lw_matrix_transpose(s, p.left), p.image), 1, (int[]){-2}, false);

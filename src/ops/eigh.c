@@ -20,14 +20,14 @@ static void eigh_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
     lw_array *v = cleared(s, sound, 2, factors[1]);
     int64_t triangle = ((const decomposition_attributes *)c->attributes)->triangle;
     lw_array *da_v =
-        lw_matmul(s, hermitian_read(s, tainted(s, sound, 2, tangents[0]), triangle), v);
+        full_matmul(s, hermitian_read(s, tainted(s, sound, 2, tangents[0]), triangle), v);
     result_tangents[1] = tainted(s, sound, 1, lw_real(s, column_products(s, v, da_v)));
     if (c->primitive != &eigh_primitive) return;
 
     lw_array *w = cleared(s, sound, 1, factors[0]);
     lw_array *width = tie_width(s, w, size_value(s, core_shape(c, 0)[0], LW_FLOAT64));
-    lw_array *m = lw_matmul(s, adjoint(s, v), da_v);
-    lw_array *dv = lw_matmul(s, v, lw_multiply(s, reciprocal_gaps(s, w, width), m));
+    lw_array *m = full_matmul(s, adjoint(s, v), da_v);
+    lw_array *dv = full_matmul(s, v, lw_multiply(s, reciprocal_gaps(s, w, width), m));
     if (dtype_is(v->dtype, KIND_COMPLEX))
         dv = lw_subtract(s, dv, lw_multiply(s, v, phase_drift(s, v, dv)));
     result_tangents[2] = tainted(s, sound, 2, dv);

@@ -30,9 +30,15 @@ void chain_rule(lw_scope *s, const call *c, lw_array *const *tangents, lw_array 
     .lower = elementwise_lower
 
 /* The fields of a member's descriptor: without its derivative rules, or with the chain rule. */
-#define ELEMENTWISE(text, arity, op, kinds, result) MEMBER(text, arity, op, kinds, result)
+#define ELEMENTWISE(text, arity, op, kinds, result)                                                \
+    MEMBER(text, arity, op, kinds, result), .precision = PRECISION_WIDEST
 #define SMOOTH(text, arity, op, kinds, slope)                                                      \
-    MEMBER(text, arity, op, kinds, GIVES_SAME, slope), .jvp = chain_rule
+    MEMBER(text, arity, op, kinds, GIVES_SAME, slope), .jvp = chain_rule,                          \
+                                                       .precision = PRECISION_WIDEST
+/* The same for one whose values or slopes outrun half precision, such as an exponential. */
+#define STEEP(text, arity, op, kinds, slope)                                                       \
+    MEMBER(text, arity, op, kinds, GIVES_SAME, slope), .jvp = chain_rule,                          \
+                                                       .precision = PRECISION_FLOAT32
 
 static inline lw_array *one_plus(lw_scope *s, lw_array *x) { return lw_add(s, lw_int(s, 1), x); }
 static inline lw_array *one_minus(lw_scope *s, lw_array *x) {

@@ -97,6 +97,7 @@ const primitive gather_primitive = {
                          FIELD(table_attributes, slice_rank, FIELD_INTEGER)),
     .core_rank_of = gather_core_rank,
     .shape = gather_shape,
+    .precision = PRECISION_WIDEST,
     .lower = gather_lower,
     .jvp = gather_jvp,
     .transpose = gather_transpose,
@@ -204,7 +205,8 @@ static void scatter_transpose(lw_scope *s, const call *c, lw_array *const *resul
     .shape = scatter_shape, .lower = scatter_lower, .jvp = scatter_jvp,                            \
     .transpose = scatter_transpose
 
-const primitive scatter_set_primitive = {SCATTER("scatter_set", SCATTER_SET)};
+const primitive scatter_set_primitive = {SCATTER("scatter_set", SCATTER_SET),
+                                         .precision = PRECISION_WIDEST};
 const primitive scatter_add_primitive = {SCATTER("scatter_add", SCATTER_ADD)};
 
 /* `x`, with its last axes broadcast to `core` and any before them left alone. */

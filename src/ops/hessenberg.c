@@ -78,7 +78,7 @@ static void hessenberg_jvp(lw_scope *s, const call *c, lw_array *const *tangents
     lw_array *negligible = lw_tril(s, lw_less_equal(s, lw_abs(s, h), width), -1);
     lw_array *x = solve_commutator(s, lw_where(s, negligible, lw_int(s, 0), h), lw_tril(s, m, -2));
     lw_array *spin = skew_from_lower(s, lw_tril(s, x, -1));
-    lw_array *dh = lw_add(s, m, commutator(s, h, spin)), *dq = lw_matmul(s, q, spin);
+    lw_array *dh = lw_add(s, m, commutator(s, h, spin)), *dq = full_matmul(s, q, spin);
     if (dtype_is(h->dtype, KIND_COMPLEX))
         remove_drift(s, h, q, subdiagonal_drift(s, h, dh, width), &dh, &dq);
     result_tangents[1] = tainted_throughout(s, sound, lw_triu(s, dh, -1), tangents[0]);

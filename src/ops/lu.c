@@ -45,8 +45,8 @@ static void lu_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
     lw_array *x = divide_by_triangle(s, first_columns(s, rows, k), square, upper_form);
 
     lw_lu_result f = unpack(s, lu);
-    lw_array *dl = lw_subtract(s, columns, lw_matmul(s, f.l, lw_triu(s, x, 0)));
-    lw_array *du = lw_subtract(s, rows, lw_matmul(s, lw_tril(s, x, -1), f.u));
+    lw_array *dl = lw_subtract(s, columns, full_matmul(s, f.l, lw_triu(s, x, 0)));
+    lw_array *du = lw_subtract(s, rows, full_matmul(s, lw_tril(s, x, -1), f.u));
     lw_array *both =
         lw_add(s, extended(s, lw_tril(s, dl, -1), lu), extended(s, lw_triu(s, du, 0), lu));
     result_tangents[1] = tainted(s, sound, 2, both);

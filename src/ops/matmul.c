@@ -1,10 +1,23 @@
 /* The matrix product. A batch axis that only one operand has is a free axis of a general
  * contraction: that operand is never copied along it, and a device may fold it into the matrices.
  */
+#include "graph/graph.h"
 #include "ops/ops.h"
 #include "ops/unchanged.h"
 
 enum { LONG_DOT_PRODUCT = 256 };
+
+typedef struct {
+    int64_t settled; /* autocast leaves it alone, and its derivatives too */
+} matmul_attributes;
+
+static const matmul_attributes ordinary = {false}, settled = {true};
+
+extern const primitive matmul_primitive;
+
+static lw_array *product(lw_scope *s, const matmul_attributes *kind, lw_array *a, lw_array *b) {
+    return apply(s, &matmul_primitive, kind, (lw_array *[]){a, b});
+}
 
 /* Either operand may be a vector here, so that the message shows what the user passed. */
 static bool require_inner_sizes(lw_scope *s, const lw_array *a, const lw_array *b) {
@@ -34,8 +47,8 @@ static void matmul_lower(lw_scope *s, const call *c, region *r) {
 
 static void matmul_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array **out) {
     lw_array *a = c->operands[0], *b = c->operands[1];
-    out[0] =
-        add_tangents(s, t[0] ? lw_matmul(s, t[0], b) : NULL, t[1] ? lw_matmul(s, a, t[1]) : NULL);
+    out[0] = add_tangents(s, t[0] ? product(s, c->attributes, t[0], b) : NULL,
+                          t[1] ? product(s, c->attributes, a, t[1]) : NULL);
 }
 
 /* Moves the batch axes in `summed` into the rows of the matrices. */
@@ -70,25 +83,30 @@ static void matmul_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_
     lw_array *q = linear == 0 ? lw_matrix_transpose(s, other) : g[0];
     p = fold_into_rows(s, p, c->batch_rank, shared);
     q = fold_into_rows(s, q, c->batch_rank, shared);
-    out[linear] = lw_reshape(s, lw_matmul(s, lw_matrix_transpose(s, p), q), x->rank, x->shape);
+    out[linear] =
+        lw_reshape(s, product(s, c->attributes, lw_matrix_transpose(s, p), q), x->rank, x->shape);
+}
+
+static precision_class matmul_precision(const node *n) {
+    return ((const matmul_attributes *)n->attributes)->settled ? PRECISION_FLOAT32 : PRECISION_HALF;
 }
 
 const primitive matmul_primitive = {
     .name = "matmul",
     .operand_count = 2,
     .result_count = 1,
+    .attributes = SCHEMA(matmul_attributes, FIELD(matmul_attributes, settled, FIELD_INTEGER)),
     .core_rank = 2,
     .shape = matmul_shape,
     .lower = matmul_lower,
+    .precision_of = matmul_precision,
+    .settled = &settled,
     .jvp = matmul_jvp,
     .transpose = matmul_transpose,
 };
 
-static lw_array *product(lw_scope *s, lw_array *a, lw_array *b) {
-    return apply(s, &matmul_primitive, NULL, (lw_array *[]){a, b});
-}
-
-static lw_array *product_with_vector(lw_scope *s, lw_array *a, lw_array *b) {
+static lw_array *product_with_vector(lw_scope *s, const matmul_attributes *kind, lw_array *a,
+                                     lw_array *b) {
     if (!scope_ok(s) || !require_inner_sizes(s, a, b)) return poison;
     /* Blocks of a product would use one lane of each vector for this. */
     if (a->rank == b->rank && a->shape[0] > LONG_DOT_PRODUCT)
@@ -98,10 +116,11 @@ static lw_array *product_with_vector(lw_scope *s, lw_array *a, lw_array *b) {
     if (b->rank == 1) dropped[count++] = -1;
     lw_array *row = insert_axes(s, a, 0, a->rank == 1),
              *column = insert_axes(s, b, 1, b->rank == 1);
-    return lw_squeeze(s, product(s, row, column), count, dropped);
+    return lw_squeeze(s, product(s, kind, row, column), count, dropped);
 }
 
-lw_array *lw_matmul(lw_scope *s, lw_array *a, lw_array *b) {
+static lw_array *multiply_matrices(lw_scope *s, const matmul_attributes *kind, lw_array *a,
+                                   lw_array *b) {
     lw_array *operands[] = {a, b};
     if (!arrays_check(s, "matmul", 2, operands)) return poison;
     if (a->rank == 0 || b->rank == 0)
@@ -111,6 +130,14 @@ lw_array *lw_matmul(lw_scope *s, lw_array *a, lw_array *b) {
     a = promote(s, "matmul", a, dtype_computed(dtype));
     b = promote(s, "matmul", b, dtype_computed(dtype));
     lw_array *result =
-        a->rank == 1 || b->rank == 1 ? product_with_vector(s, a, b) : product(s, a, b);
+        a->rank == 1 || b->rank == 1 ? product_with_vector(s, kind, a, b) : product(s, kind, a, b);
     return promote(s, "matmul", result, dtype);
+}
+
+lw_array *lw_matmul(lw_scope *s, lw_array *a, lw_array *b) {
+    return multiply_matrices(s, &ordinary, a, b);
+}
+
+lw_array *full_matmul(lw_scope *s, lw_array *a, lw_array *b) {
+    return multiply_matrices(s, &settled, a, b);
 }

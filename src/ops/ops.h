@@ -35,6 +35,9 @@ lw_array *slice_axis(lw_scope *s, lw_array *x, int axis, lw_dim start, lw_dim le
 lw_array *insert_axes(lw_scope *s, lw_array *x, int position, int count);
 lw_array *move_axis(lw_scope *s, lw_array *x, int source, int destination);
 
+/* A product that autocast leaves in full precision, as part of a decomposition or a solver. */
+lw_array *full_matmul(lw_scope *s, lw_array *a, lw_array *b);
+
 /* One number in any shape, with no memory behind it. */
 static inline lw_array *uniform(lw_scope *s, int64_t number, lw_dtype dtype, int rank,
                                 const lw_dim *shape) {

@@ -32,7 +32,8 @@ static void sort_jvp(lw_scope *s, const call *c, lw_array *const *tangents, lw_a
     result[0] = gather_along(s, tangents[0], order, order->rank - 1);
 }
 
-const primitive sort_primitive = {SORT("sort", STEP_SORT), .jvp = sort_jvp};
+const primitive sort_primitive = {SORT("sort", STEP_SORT), .precision = PRECISION_WIDEST,
+                                  .jvp = sort_jvp};
 
 /* Along the last axis. A stable sort by real parts keeps the order of the imaginary parts. */
 static lw_array *argsort(lw_scope *s, lw_array *x, bool descending) {

@@ -42,7 +42,7 @@ lw_array *lw_copysign(lw_scope *s, lw_array *x, lw_array *y) {
 static lw_array *hypot_slope(lw_scope *s, point at) {
     return lw_divide(s, at.along_y ? at.y : at.x, unless_zero(s, at.result));
 }
-const primitive hypot_primitive = {SMOOTH("hypot", 2, OP_HYPOT, KIND_FLOAT, hypot_slope)};
+const primitive hypot_primitive = {STEEP("hypot", 2, OP_HYPOT, KIND_FLOAT, hypot_slope)};
 lw_array *lw_hypot(lw_scope *s, lw_array *x, lw_array *y) {
     return binary(s, &hypot_primitive, x, y);
 }

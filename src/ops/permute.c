@@ -48,6 +48,7 @@ const primitive permute_primitive = {
     .attributes = SCHEMA(permute_attributes, FIELD(permute_attributes, order, FIELD_DIMS)),
     .core_rank_of = permute_core_rank,
     .shape = permute_shape,
+    .precision = PRECISION_WIDEST,
     .view = permute_view,
     .jvp = linear_jvp,
     .transpose = permute_transpose,

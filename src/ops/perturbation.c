@@ -117,11 +117,11 @@ lw_array *phase_drift(lw_scope *s, lw_array *v, lw_array *dv) {
 }
 
 lw_array *in_basis(lw_scope *s, lw_array *x, lw_array *q) {
-    return lw_matmul(s, adjoint(s, q), lw_matmul(s, x, q));
+    return full_matmul(s, adjoint(s, q), full_matmul(s, x, q));
 }
 
 lw_array *commutator(lw_scope *s, lw_array *x, lw_array *y) {
-    return lw_subtract(s, lw_matmul(s, x, y), lw_matmul(s, y, x));
+    return lw_subtract(s, full_matmul(s, x, y), full_matmul(s, y, x));
 }
 
 lw_array *skew_from_lower(lw_scope *s, lw_array *x) { return lw_subtract(s, x, adjoint(s, x)); }

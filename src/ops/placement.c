@@ -34,6 +34,7 @@ const primitive to_device_primitive = {
     .flags = PERFORMS_ANYWHERE,
     .attributes = SCHEMA(placement_attributes, FIELD(placement_attributes, device, FIELD_TEXT)),
     .shape = placement_shape,
+    .precision = PRECISION_WIDEST,
     .perform = placement_perform,
     .jvp = linear_jvp,
     .transpose = placement_transpose,

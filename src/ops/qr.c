@@ -38,12 +38,12 @@ static lw_array *extra_columns_tangent(lw_scope *s, lw_array *q, lw_array *dq, l
         solve_system(s, first_columns(s, wh, k), slice_axis(s, wh, q->rank - 1, k, count, 1)).x;
     y = cleared(s, lw_all(s, lw_isfinite(s, y), 2, (int[]){-2, -1}, false), 2, y);
 
-    lw_array *tilt = lw_matmul(s, adjoint(s, extra), dq);
-    lw_array *spin = lw_matmul(s, adjoint(s, first), dq);
-    lw_array *across = lw_matmul(s, tilt, y);
+    lw_array *tilt = full_matmul(s, adjoint(s, extra), dq);
+    lw_array *spin = full_matmul(s, adjoint(s, first), dq);
+    lw_array *across = full_matmul(s, tilt, y);
     lw_array *turn = lw_subtract(s, across, adjoint(s, across));
-    turn = lw_subtract(s, turn, lw_matmul(s, adjoint(s, y), lw_matmul(s, spin, y)));
-    return lw_subtract(s, lw_matmul(s, extra, turn), lw_matmul(s, first, adjoint(s, tilt)));
+    turn = lw_subtract(s, turn, full_matmul(s, adjoint(s, y), full_matmul(s, spin, y)));
+    return lw_subtract(s, full_matmul(s, extra, turn), full_matmul(s, first, adjoint(s, tilt)));
 }
 
 /* In the first k columns, Q^H dA R^-1 = Q^H dQ + dR R^-1: a skew-Hermitian matrix and an upper
@@ -59,14 +59,14 @@ static void qr_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
     lw_array *da = tainted(s, sound, 2, tangents[0]);
     lw_array *x =
         divide_by_triangle(s, first_columns(s, da, k), first_columns(s, r, k), upper_form);
-    lw_array *inside = lw_matmul(s, adjoint(s, q), x), *spin = skew_completion(s, inside);
-    lw_array *dr = lw_subtract(s, lw_matmul(s, adjoint(s, q), da), lw_matmul(s, spin, r));
+    lw_array *inside = full_matmul(s, adjoint(s, q), x), *spin = skew_completion(s, inside);
+    lw_array *dr = lw_subtract(s, full_matmul(s, adjoint(s, q), da), full_matmul(s, spin, r));
     dr = lw_triu(s, dr, 0);
     if (c->primitive == &qr_primitive) {
-        lw_array *dq = lw_add(s, x, lw_matmul(s, q, lw_subtract(s, spin, inside)));
+        lw_array *dq = lw_add(s, x, full_matmul(s, q, lw_subtract(s, spin, inside)));
         if (scope_ok(s) && basis->shape[basis->rank - 1] != k) {
             dq = lw_concat(s, 2, (lw_array *[]){dq, extra_columns_tangent(s, basis, dq, m, k)}, -1);
-            dr = lw_matmul(s, lw_eye(s, dr->dtype, m, k, 0), dr);
+            dr = full_matmul(s, lw_eye(s, dr->dtype, m, k, 0), dr);
         }
         result_tangents[2] = tainted(s, sound, 2, dq);
     }

@@ -56,6 +56,7 @@ const primitive reshape_primitive = {
     .flags = VIEW_MAY_COPY,
     .core_rank_of = reshape_core_rank,
     .shape = reshape_shape,
+    .precision = PRECISION_WIDEST,
     .view = reshape_view,
     .jvp = linear_jvp,
     .transpose = reshape_transpose,

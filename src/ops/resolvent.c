@@ -46,7 +46,7 @@ lw_array *left_eigenvectors(lw_scope *s, const decomposition_attributes *attribu
 static void resolvent_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
                           lw_array **result_tangents) {
     lw_array *y = c->results[0], *change = tangents[2];
-    if (tangents[0]) change = add_tangents(s, change, lw_matmul(s, tangents[0], y));
+    if (tangents[0]) change = add_tangents(s, change, full_matmul(s, tangents[0], y));
     if (tangents[1])
         change = add_tangents(s, change, lw_multiply(s, lw_negative(s, y), as_row(s, tangents[1])));
     result_tangents[0] = resolvent(s, c->attributes, c->operands[0], c->operands[1], change);

@@ -19,7 +19,8 @@ lw_array *lw_remainder(lw_scope *s, lw_array *x, lw_array *y) {
 
 static lw_array *nextafter_slope(lw_scope *s, point at) { return at.along_y ? NULL : lw_int(s, 1); }
 const primitive nextafter_primitive = {
-    SMOOTH("nextafter", 2, OP_NEXTAFTER, KIND_FLOAT, nextafter_slope)};
+    MEMBER("nextafter", 2, OP_NEXTAFTER, KIND_FLOAT, GIVES_SAME, nextafter_slope),
+    .jvp = chain_rule};
 lw_array *lw_nextafter(lw_scope *s, lw_array *x, lw_array *y) {
     return binary(s, &nextafter_primitive, x, y);
 }

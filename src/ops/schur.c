@@ -19,8 +19,8 @@ static lw_array *eigenspace_motion(lw_scope *s, lw_array *t, lw_array *m, lw_arr
     inverse = cleared(s, *sound, 2, inverse);
 
     lw_array *gaps = reciprocal_gaps(s, eig[1], tie_width(s, eig[1], size_value(s, n, LW_FLOAT64)));
-    lw_array *mixing = lw_matmul(s, inverse, lw_matmul(s, m, v));
-    lw_array *x = lw_matmul(s, v, lw_matmul(s, lw_multiply(s, gaps, mixing), inverse));
+    lw_array *mixing = full_matmul(s, inverse, full_matmul(s, m, v));
+    lw_array *x = full_matmul(s, v, full_matmul(s, lw_multiply(s, gaps, mixing), inverse));
     return dtype_is(t->dtype, KIND_COMPLEX) ? x : lw_real(s, x);
 }
 
@@ -55,7 +55,7 @@ static void schur_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
         dt = lw_add(s, dt, commutator(s, t, within));
         spin = lw_add(s, spin, within);
     }
-    lw_array *dz = lw_matmul(s, z, spin);
+    lw_array *dz = full_matmul(s, z, spin);
     if (dtype_is(t->dtype, KIND_COMPLEX)) remove_drift(s, t, z, phase_drift(s, z, dz), &dt, &dz);
     dt = lw_where(s, is_below, lw_int(s, 0), dt);
     result_tangents[1] = tainted_throughout(s, sound, dt, tangents[0]);

@@ -99,6 +99,7 @@ const primitive slice_primitive = {
                          FIELD(slice_attributes, step, FIELD_INTEGER)),
     .core_rank_of = slice_core_rank,
     .shape = slice_shape,
+    .precision = PRECISION_WIDEST,
     .view = slice_view,
     .jvp = linear_jvp,
     .transpose = slice_transpose,

@@ -114,7 +114,7 @@ static void solver_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
     lw_array *sound = lw_all(s, lw_isfinite(s, x), 1, (int[]){-2}, true);
     if (tangents[0]) {
         lw_array *minus_x = lw_where(s, sound, lw_negative(s, x), lw_int(s, 1));
-        change = add_tangents(s, change, lw_matmul(s, part_read(s, form, tangents[0]), minus_x));
+        change = add_tangents(s, change, full_matmul(s, part_read(s, form, tangents[0]), minus_x));
     }
     lw_array *dx = solve_any(s, form, c->operands[0], cleared(s, sound, 0, change)).x;
     result_tangents[1] = lw_where(s, sound, dx, tainted(s, sound, 0, change));

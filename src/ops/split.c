@@ -58,6 +58,7 @@ const primitive split_primitive = {
                          FIELD(split_attributes, lengths, FIELD_DIMS)),
     .core_rank_of = split_core_rank,
     .shape = split_shape,
+    .precision = PRECISION_WIDEST,
     .flags = PERFORMS_ANYWHERE,
     .perform = split_perform,
     .jvp = linear_jvp,

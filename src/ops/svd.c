@@ -33,18 +33,18 @@ static side side_of(lw_scope *s, lw_array *basis, lw_dim k) {
  * by (I - U U^H) dA V r(s). Extra columns are any basis of what is left, so like tied vectors they
  * do not turn among themselves, and move just enough to stay orthogonal. */
 static lw_array *basis_tangent(lw_scope *s, side u, lw_array *spin, lw_array *reciprocals) {
-    lw_array *turn = lw_matmul(s, u.vectors, spin);
+    lw_array *turn = full_matmul(s, u.vectors, spin);
     if (!scope_ok(s)) return poison;
     int last = u.basis->rank - 1;
     lw_dim k = u.vectors->shape[last], extra_count = dim_subtract(s, u.basis->shape[last], k);
     if (dim_compare(s, u.basis->shape[last - 1], DIM_AT_MOST, k) == YES) return turn;
 
-    lw_array *outside = lw_subtract(s, u.image, lw_matmul(s, u.vectors, u.m));
+    lw_array *outside = lw_subtract(s, u.image, full_matmul(s, u.vectors, u.m));
     lw_array *tilt = lw_multiply(s, outside, reciprocals), *du = lw_add(s, turn, tilt);
     if (extra_count == 0) return du;
     lw_array *extra = slice_axis(s, u.basis, last, k, extra_count, 1);
-    lw_array *overlap = lw_matmul(s, adjoint(s, tilt), extra);
-    lw_array *d_extra = lw_matmul(s, u.vectors, lw_negative(s, overlap));
+    lw_array *overlap = full_matmul(s, adjoint(s, tilt), extra);
+    lw_array *d_extra = full_matmul(s, u.vectors, lw_negative(s, overlap));
     return lw_concat(s, 2, (lw_array *[]){du, d_extra}, -1);
 }
 
@@ -62,7 +62,7 @@ static void keep_phases(lw_scope *s, side u, side v, lw_array **du, lw_array **d
     if (!scope_ok(s)) return;
     lw_array *partners = lw_eye(s, drift->dtype, drift->shape[drift->rank - 1],
                                 u.basis->shape[u.basis->rank - 1], 0);
-    *du = lw_subtract(s, *du, lw_multiply(s, u.basis, lw_matmul(s, drift, partners)));
+    *du = lw_subtract(s, *du, lw_multiply(s, u.basis, full_matmul(s, drift, partners)));
 }
 
 /* With M = U^H dA V, ds = Re diag(M). Within their spans dU = U (S + K) and dV = V (S - K), where
@@ -75,12 +75,12 @@ static void svd_jvp(lw_scope *s, const call *c, lw_array *const *tangents,
     side u = side_of(s, cleared(s, sound, 2, factors[1]), k);
     side v = side_of(s, adjoint(s, cleared(s, sound, 2, factors[2])), k);
     lw_array *da = tainted(s, sound, 2, tangents[0]);
-    u.image = lw_matmul(s, da, v.vectors);
+    u.image = full_matmul(s, da, v.vectors);
     result_tangents[1] = tainted(s, sound, 1, lw_real(s, column_products(s, u.vectors, u.image)));
     if (c->primitive != &svd_primitive) return;
 
-    v.image = lw_matmul(s, adjoint(s, da), u.vectors);
-    u.m = lw_matmul(s, adjoint(s, u.vectors), u.image);
+    v.image = full_matmul(s, adjoint(s, da), u.vectors);
+    u.m = full_matmul(s, adjoint(s, u.vectors), u.image);
     v.m = adjoint(s, u.m);
     lw_array *values = cleared(s, sound, 1, factors[0]), *row = as_row(s, values);
     lw_array *width = tie_width(s, values, effective_size(s, m, n));

@@ -62,6 +62,7 @@ const primitive stop_gradient_primitive = {
     .operand_count = 1,
     .result_count = 1,
     .shape = identity_shape,
+    .precision = PRECISION_WIDEST,
     .view = identity_view,
     .jvp = constant_jvp,
 };

@@ -10,7 +10,7 @@ const primitive cos_primitive = {SMOOTH("cos", 1, OP_COS, KINDS_INEXACT, cos_slo
 lw_array *lw_cos(lw_scope *s, lw_array *x) { return unary(s, &cos_primitive, x); }
 
 static lw_array *tan_slope(lw_scope *s, point at) { return one_plus(s, lw_square(s, at.result)); }
-const primitive tan_primitive = {SMOOTH("tan", 1, OP_TAN, KINDS_INEXACT, tan_slope)};
+const primitive tan_primitive = {STEEP("tan", 1, OP_TAN, KINDS_INEXACT, tan_slope)};
 lw_array *lw_tan(lw_scope *s, lw_array *x) { return unary(s, &tan_primitive, x); }
 
 static lw_array *asin_slope(lw_scope *s, point at) {
@@ -41,11 +41,11 @@ lw_array *lw_atan2(lw_scope *s, lw_array *x, lw_array *y) {
 }
 
 static lw_array *sinh_slope(lw_scope *s, point at) { return lw_cosh(s, at.x); }
-const primitive sinh_primitive = {SMOOTH("sinh", 1, OP_SINH, KINDS_INEXACT, sinh_slope)};
+const primitive sinh_primitive = {STEEP("sinh", 1, OP_SINH, KINDS_INEXACT, sinh_slope)};
 lw_array *lw_sinh(lw_scope *s, lw_array *x) { return unary(s, &sinh_primitive, x); }
 
 static lw_array *cosh_slope(lw_scope *s, point at) { return lw_sinh(s, at.x); }
-const primitive cosh_primitive = {SMOOTH("cosh", 1, OP_COSH, KINDS_INEXACT, cosh_slope)};
+const primitive cosh_primitive = {STEEP("cosh", 1, OP_COSH, KINDS_INEXACT, cosh_slope)};
 lw_array *lw_cosh(lw_scope *s, lw_array *x) { return unary(s, &cosh_primitive, x); }
 
 static lw_array *tanh_slope(lw_scope *s, point at) {
@@ -57,17 +57,17 @@ lw_array *lw_tanh(lw_scope *s, lw_array *x) { return unary(s, &tanh_primitive, x
 static lw_array *asinh_slope(lw_scope *s, point at) {
     return lw_reciprocal(s, lw_cosh(s, at.result));
 }
-const primitive asinh_primitive = {SMOOTH("asinh", 1, OP_ASINH, KINDS_INEXACT, asinh_slope)};
+const primitive asinh_primitive = {STEEP("asinh", 1, OP_ASINH, KINDS_INEXACT, asinh_slope)};
 lw_array *lw_asinh(lw_scope *s, lw_array *x) { return unary(s, &asinh_primitive, x); }
 
 static lw_array *acosh_slope(lw_scope *s, point at) {
     return lw_reciprocal(s, lw_sinh(s, at.result));
 }
-const primitive acosh_primitive = {SMOOTH("acosh", 1, OP_ACOSH, KINDS_INEXACT, acosh_slope)};
+const primitive acosh_primitive = {STEEP("acosh", 1, OP_ACOSH, KINDS_INEXACT, acosh_slope)};
 lw_array *lw_acosh(lw_scope *s, lw_array *x) { return unary(s, &acosh_primitive, x); }
 
 static lw_array *atanh_slope(lw_scope *s, point at) {
     return lw_reciprocal(s, lw_multiply(s, one_minus(s, at.x), one_plus(s, at.x)));
 }
-const primitive atanh_primitive = {SMOOTH("atanh", 1, OP_ATANH, KINDS_INEXACT, atanh_slope)};
+const primitive atanh_primitive = {STEEP("atanh", 1, OP_ATANH, KINDS_INEXACT, atanh_slope)};
 lw_array *lw_atanh(lw_scope *s, lw_array *x) { return unary(s, &atanh_primitive, x); }

@@ -135,6 +135,7 @@ static void while_jvp(lw_scope *s, const call *c, lw_array *const *t, lw_array *
      */
     bool has_traced_tangent = false;
     for (int i = 0; i < c->operand_count; i++) has_traced_tangent |= t[i] && t[i]->value;
+    if (has_traced_tangent) require_repeatable(s, c->primitive, loop);
     list_store(s,
                has_traced_tangent ? apply_to_list(s, c->primitive, loop, operands)
                                   : list_head(both, count),

@@ -49,6 +49,7 @@ static void interpret_nodes(lw_scope *s, const graph *g, binding *table, lw_arra
     int64_t visited = 0;
     for (const node *n = g->first; n && scope_ok(s); n = n->next) {
         if (!is_needed(n, table, with_effects)) continue;
+        if (!with_effects) require_repeatable(s, n->primitive, n->attributes);
         lw_array **results = operands + n->operand_count;
         for (int i = 0; i < n->operand_count; i++)
             operands[i] = table[n->operands[i]->number].array;

@@ -31,6 +31,8 @@ lw_function *function_derive(lw_scope *s, routine_body body, int64_t input_count
     return scope_adopt(s, &f->header) ? f : poison_function;
 }
 
+bool is_function(const object *x) { return x->destroy == destroy; }
+
 static array_list run_callback(lw_scope *s, array_list inputs, void *self) {
     const lw_function *f = self;
     array_list outputs = list_new(s, f->output_count);

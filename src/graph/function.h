@@ -41,6 +41,8 @@ extern lw_function *const poison_function;
 lw_function *function_derive(lw_scope *s, routine_body body, int64_t input_count,
                              int64_t output_count, function_parts parts, size_t settings_size);
 
+bool is_function(const object *x);
+
 static inline routine routine_of(const lw_function *f) { return (routine){f->body, (void *)f}; }
 static inline routine part_of(const lw_function *f, int index) {
     return routine_of(f->parts.items[index]);

@@ -4,15 +4,10 @@
 
 #include "base/memory.h"
 
-struct held_object {
-    object *held;
-    struct held_object *next;
-};
-
 static void destroy(object *self) {
     graph *g = (graph *)self;
     for (capture *each = g->captures; each; each = each->next) lw_release(each->array);
-    for (struct held_object *each = g->held; each; each = each->next) object_release(each->held);
+    for (held_object *each = g->held; each; each = each->next) object_release(each->held);
     object_release(g->token);
     arena_destroy(&g->memory);
     memory_free(g);
@@ -26,6 +21,8 @@ graph *graph_new(lw_scope *s) {
     arena_init(&g->memory);
     return scope_adopt(s, &g->header) ? g : NULL;
 }
+
+bool is_graph(const object *x) { return x->destroy == destroy; }
 
 static value value_like(lw_scope *s, graph *g, const lw_array *x) {
     const lw_dim *shape = arena_copy(s, &g->memory, x->shape, x->rank, sizeof *shape);
@@ -62,9 +59,9 @@ value *graph_capture(lw_scope *s, graph *g, lw_array *x) {
 }
 
 void graph_hold(lw_scope *s, graph *g, object *held) {
-    struct held_object *added = arena_allocate(s, &g->memory, 1, sizeof *added);
+    held_object *added = arena_allocate(s, &g->memory, 1, sizeof *added);
     if (!added) return;
-    *added = (struct held_object){object_retain(held), g->held};
+    *added = (held_object){object_retain(held), g->held};
     g->held = added;
 }
 
@@ -82,6 +79,24 @@ static bool hold_attributes(lw_scope *s, graph *g, const call *c) {
     return has_effect;
 }
 
+static bool happens_once(const primitive *p, const void *attributes) {
+    for (const field *f = p->attributes.fields; f && f->name; f++) {
+        const graph *body =
+            f->kind == FIELD_GRAPH ? *(graph *const *)field_in(attributes, f) : NULL;
+        if (body && body->happens_once) return true;
+    }
+    return p->flags & HAPPENS_ONCE;
+}
+
+void require_repeatable(lw_scope *s, const primitive *p, const void *attributes) {
+    if (happens_once(p, attributes))
+        scope_fail(s, LW_ERROR_TYPE,
+                   "%s: the derivative of a loop, a branch or a checkpoint runs its body again, "
+                   "and would use a queue twice. Use the queue outside what is differentiated, or "
+                   "put grad inside the loop",
+                   p->name);
+}
+
 node *graph_append(lw_scope *s, graph *g, const call *c) {
     const primitive *p = c->primitive;
     int result_count = result_count_of(p, c->attributes);
@@ -95,6 +110,7 @@ node *graph_append(lw_scope *s, graph *g, const call *c) {
     node *added = arena_copy(s, &g->memory, &fresh, 1, sizeof fresh);
     if (!added) return NULL;
     g->has_effect |= added->has_effect;
+    g->happens_once |= added->has_effect && happens_once(p, c->attributes);
     graph_link(g, added);
     return added;
 }

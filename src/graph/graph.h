@@ -31,6 +31,11 @@ typedef struct capture {
     struct capture *next;
 } capture;
 
+typedef struct held_object {
+    object *held;
+    struct held_object *next;
+} held_object;
+
 typedef enum {
     TRACE_DEPENDENTS, /* records what depends on its inputs; the rest happens outside it */
     TRACE_EVERYTHING
@@ -43,8 +48,8 @@ typedef struct graph {
     capture *captures;
     node *first, *last;
     int64_t value_count;
-    bool has_effect;
-    struct held_object *held; /* the graphs and functions in its attributes */
+    bool has_effect, happens_once;
+    held_object *held; /* the graphs and functions in its attributes */
 
     /* While it is being traced. */
     const char *transform; /* who traces it, for messages */
@@ -62,6 +67,7 @@ typedef struct graph {
 
 /* An empty graph that belongs to the scope, or NULL. */
 graph *graph_new(lw_scope *s);
+bool is_graph(const object *x);
 
 /* Each of these numbers new values, with the dtypes and shapes of the arrays given. */
 void graph_set_inputs(lw_scope *s, graph *g, int count, lw_array *const *like);
@@ -74,6 +80,10 @@ void graph_hold(lw_scope *s, graph *g, object *held);
 void graph_link(graph *g, node *n);
 /* Takes a node out of the list. Its memory stays with the graph. */
 void graph_unlink(graph *g, node *n);
+
+/* For a derivative that would apply this a second time: it is an error if the primitive, or one in
+ * a graph that it holds, HAPPENS_ONCE. */
+void require_repeatable(lw_scope *s, const primitive *p, const void *attributes);
 
 /* Turns what these graphs captured into further inputs, the same ones for each, and returns those
  * arrays. A closed graph refers to nothing outside it. */

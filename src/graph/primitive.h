@@ -38,7 +38,9 @@ typedef enum {
     /* Its view rule can fail, where it merges axes that are not evenly spaced together. */
     VIEW_MAY_COPY = 8,
     /* Its `perform` takes arrays on any device. Any other is given copies on the host. */
-    PERFORMS_ANYWHERE = 16
+    PERFORMS_ANYWHERE = 16,
+    /* An effect that a derivative may not carry out again in order to learn its results. */
+    HAPPENS_ONCE = 32
 } primitive_flags;
 
 /* What autocast makes of a primitive's operands. Float64 is never touched. */

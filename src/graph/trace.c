@@ -1,5 +1,7 @@
 #include "graph/trace.h"
 
+#include <string.h>
+
 #include "array/buffer.h"
 #include "array/foreign.h"
 #include "base/memory.h"
@@ -43,6 +45,12 @@ graph *trace_begin(lw_scope *s, const char *transform, trace_mode mode, int inpu
 }
 
 bool is_tracing(void) { return innermost != NULL; }
+
+bool is_within(const char *transform) {
+    const graph *g = innermost;
+    while (g && strcmp(g->transform, transform) != 0) g = g->outer;
+    return g != NULL;
+}
 
 const graph *innermost_interceptor(void) {
     const graph *g = innermost;

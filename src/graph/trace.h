@@ -34,6 +34,8 @@ array_list with_effect_predicate(lw_scope *s, lw_array *predicate, routine f, ar
 
 /* Whether this thread has any trace open. */
 bool is_tracing(void);
+/* Whether one of them is by this transform. */
+bool is_within(const char *transform);
 
 /* The innermost trace that intercepts calls, or NULL. */
 const graph *innermost_interceptor(void);

@@ -14,13 +14,11 @@
 #    define FOR_EACH(i, count) _Pragma("GCC ivdep") for (int64_t i = 0; (i) < (count); (i)++)
 #endif
 
-#define UNARY_LOOP(name, result_type, operand_type, function)                                      \
-    static void name(void *result, void *const *operands, int64_t count) {                         \
-        const operand_type *x = operands[0];                                                       \
+#define DEFINE_UNARY(op, result_type, function)                                                    \
+    static void loop_##op(void *result, void *const *operands, int64_t count) {                    \
+        const scalar *x = operands[0];                                                             \
         FOR_EACH(i, count)((result_type *)result)[i] = function(x[i]);                             \
     }
-
-#define DEFINE_UNARY(op, result_type, function) UNARY_LOOP(loop_##op, result_type, scalar, function)
 
 #define DEFINE_BINARY(op, result_type, function)                                                   \
     static void loop_##op(void *result, void *const *operands, int64_t count) {                    \
@@ -41,6 +39,8 @@ static void loop_where(void *result, void *const *operands, int64_t count) {
 }
 
 /* Conversions */
+
+#include "kernels/half_vectors.h"
 
 static inline scalar scalar_of_flag(flag x) { return scalar_of_signed(x != 0); }
 static inline scalar scalar_of_float16(uint16_t x) { return scalar_of_float(float_of_float16(x)); }
@@ -72,11 +72,20 @@ static inline scalar scalar_of_bfloat16(uint16_t x) {
 #    define SOURCES(X) REAL_SOURCES(X)
 #endif
 
-#define DEFINE_CONVERSION(dtype, type, function) UNARY_LOOP(loop_##dtype, scalar, type, function)
+#define DEFINE_CONVERSION(dtype, type, function)                                                   \
+    static void loop_##dtype(void *result, void *const *operands, int64_t count) {                 \
+        int64_t done = convert_vectors(dtype, result, operands[0], count);                         \
+        const type *x = (const type *)operands[0] + done;                                          \
+        FOR_EACH(i, count - done)((scalar *)result)[done + i] = function(x[i]);                    \
+    }
 SOURCES(DEFINE_CONVERSION)
 
 #ifdef IS_REAL_FLOAT
 #    include "kernels/vector_functions.h"
+#endif
+#if defined(IS_REAL_FLOAT) || defined(TYPE_FLOAT16) || defined(TYPE_BFLOAT16)
+#    define HAS_BAGS
+#    include "kernels/bag_sum.h"
 #endif
 #ifdef HAS_PRODUCTS
 #    include "kernels/accumulation.h"
@@ -108,6 +117,9 @@ const loop_table LOOP_TABLE = {
     .convert_from = {SOURCES(ENTRY)},
 #ifdef IS_REAL_FLOAT
     .map_vectors = map_vectors,
+#endif
+#ifdef HAS_BAGS
+    .sum_bag = sum_bag,
 #endif
 #ifdef HAS_PRODUCTS
     .product_rows = BLOCK_ROWS,

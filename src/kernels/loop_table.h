@@ -48,6 +48,17 @@ typedef struct {
     int64_t *positions;
 } search_run;
 
+/* The rows of a table that `count` indices name, each of `width` adjacent elements. Their weights
+ * and their sum are float32 if the table is in half precision. A row out of range is left out. */
+typedef struct {
+    const char *table;
+    int64_t row_count, row_stride, width; /* the stride is in bytes, and the width is not 0 */
+    const int64_t *indices;
+    const void *weights;   /* NULL for ones */
+    int64_t count, listed; /* the indices go on to `listed`, with rows that will be wanted next */
+    void *sum;
+} bag;
+
 /* What is added to a negative index, and the largest index that may result. */
 typedef struct {
     uint64_t wrap, last;
@@ -88,6 +99,7 @@ typedef struct {
     int product_rows, product_columns;
     void (*product)(const product_block *block);
     void (*direct_product)(const product_run *run); /* for floats, where vectors have masks */
+    void (*sum_bag)(const bag *b);                  /* for real floats */
 
     /* Half precision has none of these. */
     void (*running_sum)(const scan_run *run);

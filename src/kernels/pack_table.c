@@ -72,6 +72,10 @@ static void copy_rows(char *to, int64_t to_step, const char *from, int64_t from_
         for (; count > 0; count--, to += to_step, from += from_step)
             for (int64_t done = 0; done < size; done += VECTOR_BYTES)
                 *(volatile unaligned_quads *)(to + done) = *(const unaligned_quads *)(from + done);
+    } else if (size == 1) {
+        copy_elements(to, to_step, from, from_step, count, 1);
+    } else if (size == 2) {
+        copy_elements(to, to_step, from, from_step, count, 2);
     } else if (size == 4) {
         copy_elements(to, to_step, from, from_step, count, 4);
     } else if (size == 8) {

@@ -18,6 +18,7 @@ typedef enum {
     OP_LOG1P,
     OP_LOG2,
     OP_LOG10,
+    OP_ERFC,
     OP_SIN,
     OP_COS,
     OP_TAN,

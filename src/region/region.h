@@ -48,6 +48,7 @@ typedef enum {
     STEP_GATHER,      /* one slice, or zeros if an index is out of range */
     STEP_SCATTER_SET, /* a copy with slices replaced in order, but for those out of range */
     STEP_SCATTER_ADD, /* the same, adding */
+    STEP_SUM_BAGS,    /* of rows, from a matrix, indices, where each bag ends, and any weights */
     STEP_SCAN,        /* running `op` down the first axis of the core, in the output's dtype */
     STEP_RECURRENCE,  /* y[i] = a[i] y[i - 1] + b[i] down that axis, from y[0] = b[0] */
     STEP_SORT,        /* stable and with NaN last; ascending for OP_MINIMUM, else descending */

@@ -30,6 +30,7 @@ void cpu_run(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *co
     case STEP_GATHER: run_gather(s, &job); break;
     case STEP_SCATTER_SET:
     case STEP_SCATTER_ADD: run_scatter(s, &job); break;
+    case STEP_SUM_BAGS: run_sum_bags(s, &job); break;
     case STEP_SCAN:
     case STEP_RECURRENCE: run_scan(s, &job); break;
     case STEP_SORT: run_sort(s, &job); break;

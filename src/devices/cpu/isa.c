@@ -54,12 +54,16 @@ static const instruction_set neon_isa = {"neon", always, TABLES(neon, scalar, ba
 #endif
 
 #if defined(HAS_AVX2) || defined(HAS_AVX512)
+#    include <cpuid.h>
+
 LANE_DTYPES(DECLARE_LANES, scalar_fused)
 
 /* This also asks whether the operating system saves the wide registers. */
 static bool has_avx2(void) {
     __builtin_cpu_init();
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    unsigned unused, features = 0;
+    __get_cpuid(1, &unused, &unused, &features, &unused);
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && features & bit_F16C;
 }
 #endif
 

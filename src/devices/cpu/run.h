@@ -27,6 +27,7 @@ void run_concat(lw_scope *s, const cpu_job *job);
 void run_iota(lw_scope *s, const cpu_job *job);
 void run_gather(lw_scope *s, const cpu_job *job);
 void run_scatter(lw_scope *s, const cpu_job *job);
+void run_sum_bags(lw_scope *s, const cpu_job *job);
 void run_scan(lw_scope *s, const cpu_job *job);
 void run_sort(lw_scope *s, const cpu_job *job);
 void run_argsort(lw_scope *s, const cpu_job *job);

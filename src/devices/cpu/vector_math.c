@@ -14,7 +14,7 @@ static const char *const names[OP_COUNT] = {
     [OP_TAN] = "tan",     [OP_ASIN] = "asin",   [OP_ACOS] = "acos",   [OP_ATAN] = "atan",
     [OP_SINH] = "sinh",   [OP_COSH] = "cosh",   [OP_TANH] = "tanh",   [OP_ASINH] = "asinh",
     [OP_ACOSH] = "acosh", [OP_ATANH] = "atanh", [OP_ATAN2] = "atan2", [OP_HYPOT] = "hypot",
-    [OP_POW] = "pow"};
+    [OP_POW] = "pow",     [OP_ERFC] = "erfc"};
 
 enum { FIRST_ABI = 'b', ABI_COUNT = 4, WORTH_A_WARNING = 1 << 20 };
 

@@ -64,6 +64,7 @@ static inline scalar scalar_multiply_nonzero(scalar x, scalar y) {
     X(OP_LOG1P, scalar, log1p)                                                                     \
     X(OP_LOG2, scalar, log2)                                                                       \
     X(OP_LOG10, scalar, log10)                                                                     \
+    X(OP_ERFC, scalar, erfc)                                                                       \
     X(OP_TANH, scalar, tanh)                                                                       \
     X(OP_ISINF, flag, is_infinite)                                                                 \
     X(OP_ISFINITE, flag, is_finite)                                                                \

@@ -54,6 +54,9 @@ function(add_kernel_build file macro name isa dtype)
   file(CONFIGURE OUTPUT ${source} CONTENT "${switches}#include \"kernels/${file}\"\n")
   # Link-time optimisation could move these instructions into code that runs on any processor.
   set(flags ${flags_${isa}} -fno-lto)
+  if(macro STREQUAL LOOP_TABLE AND isa STREQUAL avx2)
+    list(APPEND flags -mf16c)
+  endif()
   if(macro STREQUAL LANE_KERNEL)
     # A lane is a vector already, and at width 1 the loops are too short to gain.
     list(APPEND flags -fno-tree-vectorize)

@@ -23,7 +23,9 @@
     X(broadcast) \
     X(ceil) \
     X(check) \
+    X(check_choices) \
     X(check_indices) \
+    X(check_lengths) \
     X(check_range) \
     X(check_sizes) \
     X(checkpoint) \
@@ -50,6 +52,7 @@
     X(eigvals) \
     X(eigvalsh) \
     X(equal) \
+    X(erfc) \
     X(exchange_rows) \
     X(exp) \
     X(expm) \
@@ -125,6 +128,7 @@
     X(stop_gradient) \
     X(subtract) \
     X(sum) \
+    X(sum_bags) \
     X(svd) \
     X(svdvals) \
     X(tan) \

@@ -17,6 +17,8 @@ from . import (
     _symbolic,
     _transforms,
     linalg,
+    nn,
+    ragged,
     random,
     tree,
 )
@@ -81,7 +83,9 @@ __all__ = [
     "matmul",
     "nan",
     "newaxis",
+    "nn",
     "pi",
+    "ragged",
     "random",
     "set_num_threads",
     "tree",

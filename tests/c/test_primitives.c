@@ -138,6 +138,16 @@ static lw_array *use_gather(lw_scope *s, lw_array *x, lw_array *y) {
     return lw_take_along_axis(s, x, order(s, y), 0);
 }
 
+static lw_array *use_erfc(lw_scope *s, lw_array *x) { return lw_gelu(s, x, false); }
+
+/* Three bags, of which the second is empty. */
+static lw_array *use_sum_bags(lw_scope *s, lw_array *x, lw_array *y) {
+    lw_array *sizes = lw_array_copy_from(s, (int64_t[]){4, 0, 5}, LW_INT64, 1, (int64_t[]){3});
+    lw_array *indices = lw_reshape(s, order(s, y), 1, (lw_dim[]){-1});
+    return lw_lengths_sum(s, x, indices, lw_multiply(s, sizes, lw_dim_value(s, x->shape[0])),
+                          lw_reshape(s, y, 1, (lw_dim[]){-1}));
+}
+
 static lw_array *use_scatter_add(lw_scope *s, lw_array *x, lw_array *y) {
     return lw_index_add(s, x, 1, &(lw_index_item){LW_INDEX_ARRAY, .array = order(s, y)},
                         lw_float(s, 0.5));
@@ -370,7 +380,9 @@ static const row rows[] = {
     {"broadcast", LW_FLOAT64, .binary = use_broadcast},
     {"ceil", LW_FLOAT64, .unary = lw_ceil},
     {"check", LW_FLOAT64, .binary = use_dim_from},
+    {"check_choices", LW_FLOAT64, .binary = use_sum_bags},
     {"check_indices", LW_FLOAT64, .binary = use_gather},
+    {"check_lengths", LW_FLOAT64, .binary = use_sum_bags},
     {"check_range", LW_FLOAT64, .binary = use_dim_from},
     {"check_sizes", LW_FLOAT64, .binary = use_check_sizes},
     {"checkpoint", LW_FLOAT64, .unary = use_checkpoint},
@@ -397,6 +409,7 @@ static const row rows[] = {
     {"eigvals", LW_FLOAT64, .binary = use_eigvals},
     {"eigvalsh", LW_FLOAT64, .binary = use_eigvalsh},
     {"equal", LW_FLOAT64, .binary = lw_equal},
+    {"erfc", LW_FLOAT64, .unary = use_erfc},
     {"exchange_rows", LW_FLOAT64, .binary = use_lu},
     {"exp", LW_FLOAT64, .unary = lw_exp},
     {"expm", LW_FLOAT64, .unary = use_expm},
@@ -472,6 +485,7 @@ static const row rows[] = {
     {"stop_gradient", LW_FLOAT64, .unary = lw_stop_gradient},
     {"subtract", LW_FLOAT64, .binary = lw_subtract},
     {"sum", LW_FLOAT64, .binary = use_sum},
+    {"sum_bags", LW_FLOAT64, .binary = use_sum_bags},
     {"svd", LW_FLOAT64, .binary = use_svd},
     {"svdvals", LW_FLOAT64, .binary = use_svdvals},
     {"tan", LW_FLOAT64, .unary = lw_tan},

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
+import scipy.special
 
 import lanewise as lw
 from test_random import threefry
@@ -164,6 +165,25 @@ ROWS.append(
     )
 )
 ROWS.append(Row("scatter_add", lambda x, i, v: x.at[i].add(v), numpy_update(np.add.at), UPDATES))
+
+
+def numpy_bags(table, indices, lengths, weights=1.0):
+    runs = np.split(table[indices] * np.reshape(weights, (-1, 1)), np.cumsum(lengths)[:-1])
+    return np.stack([run.sum(axis=0) for run in runs])
+
+
+BAGS = real(4, 2), integer(5), lambda rng: rng.permutation([2, 0, 3])
+ROWS.append(Row("sum_bags", lw.ragged.lengths_sum, numpy_bags, (*BAGS, real(5))))
+ROWS.append(Row("check_choices", lw.ragged.lengths_sum, numpy_bags, BAGS))
+ROWS.append(
+    Row(
+        "check_lengths",
+        lambda lengths, table, indices: lw.ragged.lengths_sum(table, indices, lengths),
+        lambda lengths, table, indices: numpy_bags(table, indices, lengths),
+        (BAGS[2], *BAGS[:2]),
+    )
+)
+ROWS.append(Row("erfc", lw.nn.gelu, lambda x: x * scipy.special.ndtr(x), (real(2, 3),)))
 
 # Linear algebra. Vectors are compared through what does not depend on their signs or order.
 

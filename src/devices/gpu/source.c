@@ -89,7 +89,7 @@ const char *scalar_op_name(scalar_op op) {
                                                 NAME(OP_LEFT_SHIFT),   NAME(OP_RIGHT_SHIFT),
                                                 NAME(OP_EQUAL),        NAME(OP_NOT_EQUAL),
                                                 NAME(OP_LESS),         NAME(OP_LESS_EQUAL),
-                                                NAME(OP_WHERE)};
+                                                NAME(OP_WHERE),        NAME(OP_ERFC)};
     return names[op];
 }
 

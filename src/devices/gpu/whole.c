@@ -37,6 +37,7 @@ void gpu_run_whole(lw_scope *s, const gpu_job *job) {
     case STEP_GATHER: gpu_gather(s, job); break;
     case STEP_SCATTER_SET:
     case STEP_SCATTER_ADD: gpu_scatter(s, job); break;
+    case STEP_SUM_BAGS: gpu_sum_bags(s, job); break;
     case STEP_SCAN:
     case STEP_RECURRENCE: gpu_scan(s, job); break;
     case STEP_SORT:

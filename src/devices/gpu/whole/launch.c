@@ -2,7 +2,7 @@
 
 #include "devices/gpu/source.h"
 
-enum { GROUP_SIZE = 128, MOST_ARRAYS = 4 };
+enum { GROUP_SIZE = 128, MOST_ARRAYS = 5 };
 
 static gpu_kernel *finish(source *src, const char *name) {
     phrase path = {0};

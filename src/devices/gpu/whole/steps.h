@@ -10,6 +10,7 @@ void gpu_product(lw_scope *s, const gpu_job *job);
 void gpu_reduce(lw_scope *s, const gpu_job *job);
 void gpu_gather(lw_scope *s, const gpu_job *job);
 void gpu_scatter(lw_scope *s, const gpu_job *job);
+void gpu_sum_bags(lw_scope *s, const gpu_job *job);
 void gpu_scan(lw_scope *s, const gpu_job *job);
 void gpu_sort(lw_scope *s, const gpu_job *job);
 void gpu_find(lw_scope *s, const gpu_job *job);

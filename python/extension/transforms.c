@@ -1,7 +1,6 @@
 /* Transforms of functions of flat tuples. The package flattens trees. */
-#include "binding.h"
+#include "transforms.h"
 
-#include "control/chunks.h"
 #include "transforms/vjp.h"
 
 /* From one axis for all, or a tuple with an axis or None for each. */
@@ -25,8 +24,7 @@ static PyObject *wrap_items(lw_scope *s, PyObject *leaves, int count, const int 
     return tuple;
 }
 
-/* (f, leaves, in_axes, chunk_size), where f(items) returns (outputs, out_axes). */
-static PyObject *bind_vmap(lw_scope *s, PyObject *const *args) {
+PyObject *call_mapped(lw_scope *s, PyObject *const *args, vmap_ending end) {
     PyObject *leaves = args[1], *outputs = NULL, *out_axes = NULL;
     int count = (int)PyTuple_Size(leaves);
     if (!python_ok(s)) return NULL;
@@ -44,11 +42,15 @@ static PyObject *bind_vmap(lw_scope *s, PyObject *const *args) {
     if (python_ok(s)) PyArg_UnpackTuple(returned, "vmap", 2, 2, &outputs, &out_axes);
     python_ok(s);
     array_list results = to_arrays(s, outputs);
-    vmap_end(s, trace, results.count, results.items, to_mapped_axes(s, out_axes, results.count),
-             chunk_size);
+    end(s, trace, results.count, results.items, to_mapped_axes(s, out_axes, results.count),
+        chunk_size);
     Py_XDECREF(items);
     Py_XDECREF(returned);
     return wrap_arrays(s, results.count, results.items);
+}
+
+static PyObject *bind_vmap(lw_scope *s, PyObject *const *args) {
+    return call_mapped(s, args, vmap_end);
 }
 
 /* Derivatives. Each takes (f, primals, ...). */

@@ -10,16 +10,20 @@ from ._transformed import Transformed
 from ._typing import Tree
 
 
-class _Vmap(Transformed):
+class Vmap(Transformed):
     __slots__ = ("_chunk_size", "_in_axes", "_out_axes")
+    _map_flat = staticmethod(_core.vmap)
 
     def __init__(
-        self, f: Callable[..., Any], in_axes: Tree, out_axes: Tree, chunk_size: int
+        self, f: Callable[..., Any], in_axes: Tree, out_axes: Tree, chunk_size: int | None
     ) -> None:
+        require_function("vmap", f)
+        if chunk_size is not None and operator.index(chunk_size) < 1:
+            raise ValueError(f"vmap: chunk_size must be at least 1, not {chunk_size}")
         self.__wrapped__ = f
         self._in_axes = in_axes
         self._out_axes = out_axes
-        self._chunk_size = chunk_size
+        self._chunk_size = chunk_size or 0
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         f, in_axes = self.__wrapped__, self._in_axes
@@ -47,7 +51,7 @@ class _Vmap(Transformed):
                 return tuple(outputs), out_axes
             return tuple(outputs), tuple(_tree.spread_prefix("vmap: out_axes", out_axes, structure))
 
-        outputs = _core.vmap(traced, leaves, in_axes, self._chunk_size)
+        outputs = self._map_flat(traced, leaves, in_axes, self._chunk_size)
         return outputs[0] if structure is _tree.LEAF else _tree.unflatten(structure, outputs)
 
 
@@ -65,7 +69,4 @@ def vmap(
     out_axes: where the mapped axis goes in the results, in the same form.
     chunk_size: the most items whose intermediate values are in memory at once.
     """
-    require_function("vmap", f)
-    if chunk_size is not None and operator.index(chunk_size) < 1:
-        raise ValueError(f"vmap: chunk_size must be at least 1, not {chunk_size}")
-    return _Vmap(f, in_axes, out_axes, chunk_size or 0)
+    return Vmap(f, in_axes, out_axes, chunk_size)

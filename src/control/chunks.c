@@ -154,13 +154,17 @@ static void run_in_chunks(lw_scope *s, vmap_trace trace, int64_t chunk_size, arr
     }
 }
 
-void vmap_end(lw_scope *s, vmap_trace trace, int count, lw_array **outputs, const int *out_axes,
-              int64_t chunk_size) {
-    trace_end(s, trace.graph, count, outputs);
+void vmap_run(lw_scope *s, vmap_trace trace, int count, lw_array **outputs, int64_t chunk_size) {
     if (!scope_ok(s)) return;
     if (chunk_size == 0 || dim_compare(s, trace.size, DIM_AT_MOST, chunk_size) == YES)
         run_batched(s, trace.graph, trace.batches, outputs);
     else
         run_in_chunks(s, trace, chunk_size, list_view(count, outputs));
+}
+
+void vmap_end(lw_scope *s, vmap_trace trace, int count, lw_array **outputs, const int *out_axes,
+              int64_t chunk_size) {
+    trace_end(s, trace.graph, count, outputs);
+    vmap_run(s, trace, count, outputs, chunk_size);
     vmap_place_outputs(s, trace, count, outputs, out_axes);
 }

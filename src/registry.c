@@ -6,6 +6,8 @@
     X(acos) \
     X(acosh) \
     X(add) \
+    X(all_gather) \
+    X(all_sum) \
     X(argmax) \
     X(argmin) \
     X(argsort) \
@@ -59,6 +61,7 @@
     X(expm1) \
     X(floor) \
     X(floor_divide) \
+    X(from_root) \
     X(gather) \
     X(hermitian_function) \
     X(hessenberg) \
@@ -101,6 +104,7 @@
     X(real) \
     X(recurrence) \
     X(remainder) \
+    X(replicated) \
     X(report_status) \
     X(reshape) \
     X(resolvent) \

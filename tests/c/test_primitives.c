@@ -170,6 +170,23 @@ static lw_array *use_diagonal(lw_scope *s, lw_array *x) { return lw_trace(s, x, 
 
 static lw_array *use_to_device(lw_scope *s, lw_array *x) { return lw_to_device(s, x, "cpu"); }
 
+static lw_array *use_all_gather(lw_scope *s, lw_array *x) { return lw_dist_all_gather(s, x, 0); }
+static lw_array *use_all_sum(lw_scope *s, lw_array *x) {
+    return lw_dist_all_reduce(s, x, LW_DIST_SUM);
+}
+static lw_array *use_from_root(lw_scope *s, lw_array *x) { return lw_dist_broadcast(s, x, 0); }
+
+static void sine_of_item(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {
+    (void)user;
+    out[0] = lw_sin(s, in[0]);
+}
+static lw_array *use_replicated(lw_scope *s, lw_array *x) {
+    lw_function *f = lw_function_new(s, sine_of_item, 1, 1, NULL, NULL);
+    lw_array *y;
+    lw_call(s, lw_dist_vmap(s, f, NULL), 1, &x, 1, &y);
+    return y;
+}
+
 static lw_array *use_threefry(lw_scope *s, lw_array *x) {
     lw_array *key = lw_random_key(s, lw_sum(s, x, LW_ALL_AXES, NULL, false));
     return lw_random_normal(s, key, LW_FLOAT32, 3, x->shape);
@@ -363,6 +380,8 @@ static const row rows[] = {
     {"acos", LW_FLOAT64, .unary = lw_acos},
     {"acosh", LW_FLOAT64, .unary = lw_acosh},
     {"add", LW_FLOAT64, .binary = lw_add},
+    {"all_gather", LW_FLOAT64, .unary = use_all_gather},
+    {"all_sum", LW_FLOAT64, .unary = use_all_sum},
     {"argmax", LW_FLOAT64, .unary = use_argmax},
     {"argmin", LW_FLOAT64, .unary = use_argmin},
     {"argsort", LW_FLOAT64, .unary = order},
@@ -416,6 +435,7 @@ static const row rows[] = {
     {"expm1", LW_FLOAT64, .unary = lw_expm1},
     {"floor", LW_FLOAT64, .unary = lw_floor},
     {"floor_divide", LW_FLOAT64, .binary = lw_floor_divide},
+    {"from_root", LW_FLOAT64, .unary = use_from_root},
     {"gather", LW_FLOAT64, .binary = use_gather},
     {"hermitian_function", LW_FLOAT64, .unary = use_hermitian_function},
     {"hessenberg", LW_FLOAT64, .unary = use_hessenberg},
@@ -458,6 +478,7 @@ static const row rows[] = {
     {"real", LW_COMPLEX128, .unary = lw_real},
     {"recurrence", LW_FLOAT64, .binary = use_recurrence},
     {"remainder", LW_FLOAT64, .binary = lw_remainder},
+    {"replicated", LW_FLOAT64, .unary = use_replicated},
     {"report_status", LW_FLOAT64, .binary = use_svdvals},
     {"reshape", LW_FLOAT64, .binary = use_reshape},
     {"resolvent", LW_FLOAT64, .binary = eig_tangent},

@@ -62,6 +62,15 @@ def each_kind(primitive, f, *shapes):
         both(primitive, f, *(kind(*shape) for shape in shapes))
 
 
+# Collectives, of one process. test_dist_ranks.py has several.
+
+ROWS += [
+    Row("all_sum", lw.dist.all_reduce, np.asarray, (complex_(2, 3),)),
+    Row("all_gather", lambda x: lw.dist.all_gather(x, 1), np.asarray, (real(2, 3),)),
+    Row("from_root", lw.dist.broadcast, np.asarray, (real(2, 3),)),
+    Row("replicated", lw.dist.vmap(lw.multiply, (0, None)), np.multiply, (real(2, 3), real(3))),
+]
+
 # Elementwise
 
 named("negative abs sign exp expm1 sin cos atan sinh cosh tanh asinh round", real(2, 3))

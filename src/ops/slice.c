@@ -75,7 +75,11 @@ static void slice_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_a
     int axis = c->batch_rank;
     bool forward = slice->step > 0;
     lw_dim size = c->operands[0]->shape[axis];
-    if (slice->length == 0) return;
+    if (slice->length == 0) {
+        /* Not NULL: a rank with an empty share must still reach the collectives before this. */
+        out[0] = zeros_view(s, c->operands[0]);
+        return;
+    }
     int64_t step = slice->length == 1 ? 1 : forward ? slice->step : -slice->step;
     lw_dim before = forward ? slice->start : dim_subtract(s, dim_add(s, size, -1), slice->start);
     lw_dim room = dim_subtract(s, size, before);

@@ -20,14 +20,9 @@ void drivers_init(void) {
     Py_XDECREF(joined);
 }
 
-static const char *to_chars(lw_scope *s, PyObject *x) {
-    const char *chars = python_ok(s) ? PyUnicode_AsUTF8AndSize(x, NULL) : NULL;
-    return python_ok(s) ? chars : "";
-}
-
 /* (source, "sm_75") gives the CUBIN that such a GPU would get. It needs no GPU and no driver. */
 static PyObject *bind_nvrtc_compile(lw_scope *s, PyObject *const *args) {
-    const char *source = to_chars(s, args[0]), *name = to_chars(s, args[1]);
+    const char *source = to_text(s, args[0]), *name = to_text(s, args[1]);
     int architecture = strncmp(name, "sm_", 3) == 0 ? (int)strtol(name + 3, NULL, 10) : 0;
     cuda_target target = cuda_choose(ANY_CUDA_DRIVER, architecture);
     if (!target.toolkit || target.is_ptx)
@@ -43,7 +38,7 @@ static PyObject *bind_nvrtc_compile(lw_scope *s, PyObject *const *args) {
 
 /* (device) gives the bytes in use and those idle in its pool. */
 static PyObject *bind_gpu_memory(lw_scope *s, PyObject *const *args) {
-    const device *d = gpu_open(s, to_chars(s, args[0]));
+    const device *d = gpu_open(s, to_text(s, args[0]));
     if (!d) return NULL;
     gpu_usage usage = gpu_memory_usage(s, d);
     return Py_BuildValue("LL", (long long)usage.used_bytes, (long long)usage.idle_bytes);
@@ -51,7 +46,7 @@ static PyObject *bind_gpu_memory(lw_scope *s, PyObject *const *args) {
 
 /* (device, bytes), with -1 for no limit. It also empties the pool. */
 static PyObject *bind_limit_gpu_memory(lw_scope *s, PyObject *const *args) {
-    const device *d = gpu_open(s, to_chars(s, args[0]));
+    const device *d = gpu_open(s, to_text(s, args[0]));
     if (d) gpu_limit_memory(s, d, to_integer(s, args[1]));
     return NULL;
 }

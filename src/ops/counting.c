@@ -1,17 +1,18 @@
 /* The two primitives that make numbers out of sizes. */
+#include "devices/devices.h"
 #include "graph/data_sizes.h"
 #include "graph/trace.h"
 #include "ops/ops.h"
 
 typedef struct {
     lw_dim size;
-} size_attributes;
-
-static lw_dim size_of(const call *c) { return ((const size_attributes *)c->attributes)->size; }
+    const char *device;
+} iota_attributes;
 
 static void iota_shape(lw_scope *s, call *c) {
-    lw_dim count = size_of(c);
-    if (shape_check(s, "iota", 1, &count)) declare_result(s, c, 0, LW_INT64, 1, &count);
+    const iota_attributes *a = c->attributes;
+    c->device = device_named(s, a->device);
+    if (shape_check(s, "iota", 1, &a->size)) declare_result(s, c, 0, LW_INT64, 1, &a->size);
 }
 
 static void iota_lower(lw_scope *s, const call *c, region *r) {
@@ -22,14 +23,23 @@ static void iota_lower(lw_scope *s, const call *c, region *r) {
 const primitive iota_primitive = {
     .name = "iota",
     .result_count = 1,
-    .attributes = SCHEMA(size_attributes, FIELD(size_attributes, size, FIELD_DIM)),
+    .attributes = SCHEMA(iota_attributes, FIELD(iota_attributes, size, FIELD_DIM),
+                         FIELD(iota_attributes, device, FIELD_TEXT)),
     .shape = iota_shape,
     .lower = iota_lower,
 };
 
-lw_array *iota(lw_scope *s, lw_dim count) {
-    return apply(s, &iota_primitive, &(size_attributes){count}, NULL);
+lw_array *iota_on(lw_scope *s, lw_dim count, const device *d) {
+    return apply(s, &iota_primitive, &(iota_attributes){count, device_name(d)}, NULL);
 }
+
+lw_array *iota(lw_scope *s, lw_dim count) { return iota_on(s, count, NULL); }
+
+typedef struct {
+    lw_dim size;
+} size_attributes;
+
+static lw_dim size_of(const call *c) { return ((const size_attributes *)c->attributes)->size; }
 
 static void size_shape(lw_scope *s, call *c) { declare_result(s, c, 0, LW_INT64, 0, NULL); }
 

@@ -176,8 +176,8 @@ static lw_array *read_back(lw_scope *s, const call *c, lw_array *table, int slic
 static lw_array *survivors(lw_scope *s, const call *c) {
     const table_attributes *a = c->attributes;
     dim_list list = {(int)a->list_rank, core_shape(c, 1)};
-    lw_array *numbers =
-        lw_reshape(s, iota(s, shape_size(s, list.count, list.items)), list.count, list.items);
+    lw_array *numbers = lw_reshape(s, iota_on(s, shape_size(s, list.count, list.items), c->device),
+                                   list.count, list.items);
     lw_array *blank = uniform(s, 0, LW_INT64, (int)a->index_count, core_shape(c, 0));
     lw_array *last = scatter(s, SCATTER_SET, blank, 0, list, indices_of(c), numbers);
     lw_array *survives = lw_equal(s, read_back(s, c, last, 0), numbers);

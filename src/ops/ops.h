@@ -28,6 +28,8 @@ void read_scalar(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtype
 /* A size as a scalar of that dtype, and 0, 1, ..., count - 1 as int64. */
 lw_array *size_value(lw_scope *s, lw_dim size, lw_dtype dtype);
 lw_array *iota(lw_scope *s, lw_dim count);
+/* For a long one, which is then not copied there from the host. */
+lw_array *iota_on(lw_scope *s, lw_dim count, const device *d);
 
 /* `length` elements along an axis that is counted from the front, with nothing clamped. */
 lw_array *slice_axis(lw_scope *s, lw_array *x, int axis, lw_dim start, lw_dim length, int64_t step);

@@ -20,7 +20,8 @@ static lw_array *words_at(lw_scope *s, lw_array *key, random_stream stream, lw_a
 lw_array *random_words(lw_scope *s, lw_array *key, random_stream stream, int rank,
                        const lw_dim *shape) {
     size_t mark = lw_scope_mark(s);
-    lw_array *positions = lw_reshape(s, iota(s, shape_size(s, rank, shape)), rank, shape);
+    lw_array *counters = iota_on(s, shape_size(s, rank, shape), key->device);
+    lw_array *positions = lw_reshape(s, counters, rank, shape);
     return keep_only(s, mark, words_at(s, key, stream, positions));
 }
 

@@ -3,7 +3,7 @@ stand-ins take the launches, and the sources are saved."""
 
 import ctypes
 import functools
-import os
+import itertools
 import re
 
 import pytest
@@ -12,8 +12,6 @@ import stand_ins
 from samples import DTYPES
 
 ARCHITECTURES = [75, 90]
-# No source asks which architecture it is for. So by default they take turns, and stop at PTX.
-IS_THOROUGH = bool(os.environ.get("LANEWISE_TEST_EVERY_CUBIN"))
 OPTIONS = ["--std=c++17", "--device-as-default-execution-space", "--fmad=false"]
 
 ON_DEVICE = """
@@ -54,7 +52,7 @@ for dtype in DTYPES:
     x.at[i].set(x[0]), x.at[i].add(x[0]), lw.concat([x, x])
     if "complex" not in dtype:
         lw.max(x), lw.argmax(x), lw.sort(x), lw.argsort(x), lw.searchsorted(x[0], x[0])
-lw.arange(5, device="cuda:0")
+lw.random.split(ones("uint64"), 5)
 """,
 }
 
@@ -91,15 +89,17 @@ def sources_of(program, folder):
 def test_every_kernel_compiles(family, tmp_path):
     sources = sources_of(FAMILIES[family], tmp_path)
     assert len(sources) >= 5
-    for turn, source in enumerate(sources):
-        targets = [f"sm_{number}" for number in ARCHITECTURES]
-        for target in targets if IS_THOROUGH else [f"compute_{ARCHITECTURES[turn % 2]}"]:
-            compile_cuda(source, f"--gpu-architecture={target}", "--Ofast-compile=max")
+    for source, number in itertools.product(sources, ARCHITECTURES):
+        compile_cuda(source, f"--gpu-architecture=sm_{number}", "--Ofast-compile=max")
     if family == "lanes":
         listed = (stand_ins.ROOT / "src/kernels/lane_problem.h").read_text()
         compiled = re.findall(r"#define KERNEL (\w+)_text", b"".join(sources).decode())
         wanted = set(re.findall(r"X\(LANE_\w+, (\w+)\)", listed)) - {"matmul"}  # only ever fused
         assert set(compiled) == wanted
+    if family == "whole arrays":
+        for text in (stand_ins.ROOT / "src/kernels/gpu").glob("whole_*.h"):
+            for entry in re.findall(rb"KERNEL_ENTRY.*", text.read_bytes()):
+                assert any(entry in source for source in sources), text.name
 
 
 @pytest.mark.parametrize("function", ["eigh", "svd"])

@@ -166,3 +166,16 @@ def test_eigs_runs_there(gpu):
     values = lw.linalg.eigs(lambda x: diagonal * x, lw.ones(40, device=gpu), 2, basis_size=12)[0]
     assert values.device == gpu
     assert_trees_close(values, np.array([40, 39], complex))
+
+
+def test_random_numbers_are_made_there(gpu, tmp_path):
+    key = lw.random.key(7)
+    with lw.profile(tmp_path / "trace.json"):
+        drawn = lw.random.uniform(key.to_device(gpu), (300,))
+    assert (drawn.device, drawn.tolist()) == (gpu, lw.random.uniform(key, (300,)).tolist())
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    counted = [
+        e["args"]["operands"] for e in events if "300" in e.get("args", {}).get("operands", "")
+    ]
+    assert counted
+    assert all(operands.count("300") <= operands.count(gpu) for operands in counted)

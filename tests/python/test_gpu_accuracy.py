@@ -11,8 +11,10 @@ from test_systems_accuracy import (  # noqa: F401
     test_hard_rectangles,
     test_least_squares_fits_diffusion_tensors,
 )
+from test_systems_accuracy import test_lapack_hard_matrices as test_hard_systems  # noqa: F401
+from test_systems_accuracy import test_matrices_from_applications as test_real_systems  # noqa: F401
 
-pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore:matrices of more than 64")]
+pytestmark = pytest.mark.filterwarnings("ignore:matrices of more than 64")
 del TestALargeMatrix  # noqa: F821  (it would go back to the CPU)
 
 FUNCTIONS = """cho_solve cholesky det eig eigh eigvals eigvalsh hessenberg inv lstsq lu lu_factor

@@ -3,17 +3,14 @@
 A kernel is compiled once for each dtype that it computes in, so the dtypes here are few.
 """
 
-import re
 import shutil
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import lanewise as lw
 import stand_ins
-from lanewise import _core
 from samples import DTYPES, assert_close, assert_same, random_array, scrambled
 
 ORDERED = [name for name in DTYPES if not name.startswith("complex")]
@@ -304,39 +301,3 @@ def test_no_races_and_no_stray_accesses(tmp_path):
     ran = stand_ins.run([*command, sys.executable, "-c", EVERY_KERNEL], exact_sizes)
     assert ran.returncode == 0, ran.stderr
     assert log.read_text() == ""
-
-
-# The stand-in driver runs nothing, so no result is read, and no check is waited for.
-EVERY_SOURCE = """
-i = lw.arange(2, device="cuda:0")
-lw.sort(i), lw.argmax(i), lw.searchsorted(i, i)
-for dtype in "bool int8 int16 int32 int64 float32 float64 complex64 complex128".split():
-    x = lw.asarray(np.ones((16, 16), dtype)).to_device("cuda:0")
-    x @ x, x[0] @ x, lw.sum(x), lw.cumulative_sum(x[0]), x.at[i, i].add(x[0, :2])
-x.at[i].set(x[0])[i]
-os._exit(0)
-"""
-
-
-@pytest.mark.thorough
-@pytest.mark.parametrize("architecture", ["sm_75", "sm_90"])
-def test_every_kernel_compiles_for_cuda(cuda_sources, architecture):
-    for source in cuda_sources:
-        assert _core.nvrtc_compile(source, architecture).startswith(b"\x7fELF")
-
-
-@pytest.fixture(scope="module")
-def cuda_sources(tmp_path_factory):
-    stand_ins.cuda_headers()
-    folder = tmp_path_factory.mktemp("kernels")
-    stand_ins.run_python(EVERY_SOURCE, stand_ins.machine() | {"LANEWISE_DUMP_KERNELS": folder})
-    sources = [text for text in map(Path.read_text, folder.iterdir()) if "iota_plan" in text]
-    # No public call has iota run on a device, so its kernel takes the place of another's.
-    iota = (stand_ins.ROOT / "src/kernels/gpu/whole_iota.h").read_text()
-    shared = next(text for text in sources if "gather_plan p" in text).rpartition("KERNEL_ENTRY")[0]
-    sources.append(shared + iota[iota.index("KERNEL_ENTRY") :])
-    texts = (stand_ins.ROOT / "src" / "kernels" / "gpu").glob("whole_*.h")
-    for text in map(Path.read_text, texts):
-        entry = re.search(r"KERNEL_ENTRY.*", text)
-        assert not entry or any(entry[0] in source for source in sources), entry[0]
-    return sources

@@ -37,23 +37,6 @@ void cpu_convert_number(lw_dtype from, const void *number, lw_dtype to, void *re
     float_mode_leave(mode);
 }
 
-void run_concat(lw_scope *s, const cpu_job *job) {
-    const lw_array *whole = job->outputs[0];
-    int axis = job->batch_rank;
-    int64_t shape[LW_MAX_RANK];
-    shape_copy(shape, whole->rank, whole->shape);
-    lw_array part = {.dtype = whole->dtype,
-                     .rank = whole->rank,
-                     .data = whole->data,
-                     .strides = whole->strides,
-                     .shape = shape};
-    for (int i = 0; i < job->region->input_count; i++) {
-        shape[axis] = job->region->inputs[i]->shape[0];
-        if (shape[axis] > 0) cpu_copy(s, job->inputs[i], &part);
-        part.data += shape[axis] * whole->strides[axis];
-    }
-}
-
 static void number_range(const void *context, int64_t begin, int64_t end, worker *self) {
     (void)self;
     int64_t *numbers = (int64_t *)((const lw_array *)context)->data;

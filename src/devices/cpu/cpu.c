@@ -1,5 +1,6 @@
 #include "devices/cpu/cpu.h"
 
+#include "devices/concat.h"
 #include "devices/cpu/run.h"
 
 port job_port(lw_scope *s, const cpu_job *job, const lw_array *x, int core_rank) {
@@ -25,7 +26,7 @@ void cpu_run(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *co
     switch (r->steps->kind) {
     case STEP_PRODUCT: run_product(s, &job); break;
     case STEP_REDUCE: run_reduce(s, &job); break;
-    case STEP_CONCAT: run_concat(s, &job); break;
+    case STEP_CONCAT: concatenate(s, r, inputs, outputs[0], cpu_copy); break;
     case STEP_IOTA: run_iota(s, &job); break;
     case STEP_GATHER: run_gather(s, &job); break;
     case STEP_SCATTER_SET:

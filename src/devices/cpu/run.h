@@ -23,7 +23,6 @@ void run_tiles(lw_scope *s, const cpu_job *job);
 /* One for each whole-array step. */
 void run_product(lw_scope *s, const cpu_job *job);
 void run_reduce(lw_scope *s, const cpu_job *job);
-void run_concat(lw_scope *s, const cpu_job *job);
 void run_iota(lw_scope *s, const cpu_job *job);
 void run_gather(lw_scope *s, const cpu_job *job);
 void run_scatter(lw_scope *s, const cpu_job *job);

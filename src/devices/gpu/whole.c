@@ -1,26 +1,8 @@
+#include "devices/concat.h"
 #include "devices/devices.h"
 #include "devices/gpu/whole/launch.h"
 #include "devices/gpu/whole/operands.h"
 #include "devices/gpu/whole/steps.h"
-
-static void gpu_concat(lw_scope *s, const gpu_job *job) {
-    const lw_array *whole = job->outputs[0];
-    int axis = job->batch_rank;
-    int64_t shape[LW_MAX_RANK];
-    shape_copy(shape, whole->rank, whole->shape);
-    lw_array part = {.dtype = whole->dtype,
-                     .rank = whole->rank,
-                     .owner = whole->owner,
-                     .device = whole->device,
-                     .data = whole->data,
-                     .strides = whole->strides,
-                     .shape = shape};
-    for (int i = 0; i < job->region->input_count && scope_ok(s); i++) {
-        shape[axis] = job->region->inputs[i]->shape[0];
-        if (shape[axis] > 0) device_copy(s, job->inputs[i], &part);
-        part.data += shape[axis] * whole->strides[axis];
-    }
-}
 
 static void gpu_iota(lw_scope *s, const gpu_job *job) {
     const lw_array *result = job->outputs[0];
@@ -32,7 +14,7 @@ void gpu_run_whole(lw_scope *s, const gpu_job *job) {
     switch (job->region->steps->kind) {
     case STEP_PRODUCT: gpu_product(s, job); break;
     case STEP_REDUCE: gpu_reduce(s, job); break;
-    case STEP_CONCAT: gpu_concat(s, job); break;
+    case STEP_CONCAT: concatenate(s, job->region, job->inputs, job->outputs[0], device_copy); break;
     case STEP_IOTA: gpu_iota(s, job); break;
     case STEP_GATHER: gpu_gather(s, job); break;
     case STEP_SCATTER_SET:

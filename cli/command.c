@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,10 +23,19 @@ static void print_usage(FILE *stream) {
     fputs("\nThe exit code is 0 for success, 1 for failure, and 2 for wrong arguments.\n", stream);
 }
 
-exit_code reject_argument(const char *argument) {
-    fprintf(stderr, "lanewise: unknown argument \"%s\"\n", argument);
+exit_code misuse(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("lanewise: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
     print_usage(stderr);
     return COMMAND_MISUSED;
+}
+
+exit_code reject_argument(const char *argument) {
+    return misuse("unknown argument \"%s\"", argument);
 }
 
 static exit_code dispatch(const command_host *host, int count, char *const *arguments) {

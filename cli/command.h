@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "lanewise/scope.h"
 #include "report.h"
 
 typedef enum { COMMAND_SUCCEEDED, COMMAND_FAILED, COMMAND_MISUSED } exit_code;
@@ -19,8 +20,15 @@ typedef struct command_host {
 /* The arguments are those after the program's name. `host` is NULL in the program. */
 exit_code command_main(const command_host *host, int count, char *const *arguments);
 
+/* Says what is wrong with the arguments, and shows the usage. */
+__attribute__((format(printf, 1, 2))) exit_code misuse(const char *format, ...);
 /* For a command that meets an argument which it does not know. */
 exit_code reject_argument(const char *argument);
+
+/* A scope that Ctrl-C and SIGTERM cancel; the same signal again ends the process. Finishing prints
+ * its error, if any, and frees it. */
+lw_scope *scope_for_command(void);
+exit_code finish_command(lw_scope *s);
 
 /* Each command gets the arguments after its own name. */
 exit_code doctor_command(const command_host *host, int count, char *const *arguments);

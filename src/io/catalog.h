@@ -33,6 +33,9 @@ typedef struct {
 /* The format is told by the first bytes. On error, also of a NULL input, the catalog is empty. */
 catalog catalog_read(lw_scope *s, input *source);
 
+/* The metadata that says how the arrays nest. */
+#define TREE_KEY "lanewise.tree"
+
 /* "npy", "npz" or "safetensors". */
 const char *format_name(file_format format);
 
@@ -46,11 +49,16 @@ lw_array *catalog_load(lw_scope *s, const catalog *c, const stored_array *stored
  * if it is misaligned, or holds a bool that is neither 0 nor 1. */
 lw_array *catalog_map(lw_scope *s, const catalog *c, const stored_array *stored);
 
+/* The box of that shape whose first element is at `start`, of an array that is not in a zip member.
+ * It takes little more memory than the box. */
+lw_array *catalog_load_box(lw_scope *s, const catalog *c, const stored_array *stored,
+                           const int64_t *start, const int64_t *shape);
+
 /* For the reader of each format. */
 
 /* Sets the size from the dtype and the shape. Returns false if that could not be addressed. */
 bool stored_array_measure(lw_scope *s, stored_array *stored);
-/* Makes `by_name`, and refuses a name that repeats. */
+/* Makes `by_name`, and refuses a name that repeats. After an error it empties the catalog. */
 void catalog_index(lw_scope *s, catalog *c);
 
 #endif

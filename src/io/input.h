@@ -18,6 +18,9 @@ typedef struct {
 input *input_open(lw_scope *s, const char *path);
 input *input_of_bytes(lw_scope *s, const void *bytes, int64_t size);
 
+/* Closes the file before its scope ends. What has been mapped stays. NULL is harmless. */
+void input_close(input *in);
+
 /* Whether that range is there. If not, the error says that the file is cut short within `what`. */
 bool input_holds(lw_scope *s, const input *in, const char *what, int64_t offset, int64_t size);
 /* The same, and copies it. A long read can be cancelled. */

@@ -31,7 +31,13 @@ typedef struct json {
 /* Reading. What is returned belongs to the scope. After an error it is a null, 0, false or "", and
  * never NULL, so that reads can be chained. `what` names the text, or the value, in errors. */
 
+extern const json json_null;
+
+/* Whether a text of that size may be parsed, to be asked before it is read. */
+bool json_check_size(lw_scope *s, const char *what, uint64_t size);
 const json *json_parse(lw_scope *s, const char *what, const char *text, int64_t size);
+/* An object whose "version" must be from 1 to `newest`. */
+const json *json_parse_versioned(lw_scope *s, const char *what, const char *text, int newest);
 
 /* The first member with that key, or NULL, also if this is no object. It takes linear time. */
 const json *json_find(const json *parent, const char *key);

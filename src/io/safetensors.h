@@ -4,28 +4,28 @@
 #ifndef LANEWISE_IO_SAFETENSORS_H
 #define LANEWISE_IO_SAFETENSORS_H
 
-#include "io/catalog.h"
-#include "io/output.h"
+#include <string.h>
 
-typedef struct {
-    const char *name;
-    lw_array *array; /* concrete, with any strides, on any device */
-    int alignment;   /* in the file: a power of two, or 0 for what the dtype needs */
-} named_array;
-
-typedef struct {
-    int count, metadata_count;
-    const named_array *arrays;
-    const text_pair *metadata;
-    /* Whether the data must lie in the order given, which may take padding. Otherwise the widest
-     * dtypes come first, which takes none. The header always has the order given. */
-    bool keeps_order;
-} file_contents;
+#include "io/contents.h"
 
 /* To a new output. A name that repeats, or is reserved, is an error. */
 void safetensors_write(lw_scope *s, output *out, const file_contents *contents);
 
 /* As catalog_read, for a file that must be of this format. */
 catalog safetensors_read(lw_scope *s, input *source);
+
+/* What those two share. */
+
+#define METADATA_NAME "__metadata__"
+#define CONTAINER_KEY "lanewise.container"
+#define PADDING_PREFIX "lanewise.padding."
+enum { CONTAINER_VERSION = 1, LENGTH_BYTES = 8 };
+
+/* complex128 has that of its parts. */
+extern const char *const safetensors_dtypes[DTYPE_COUNT];
+
+static inline bool is_padding_name(const char *name) {
+    return strncmp(name, PADDING_PREFIX, strlen(PADDING_PREFIX)) == 0;
+}
 
 #endif

@@ -58,3 +58,8 @@ def schur(a, form, basis):
 
 
 hessenberg = schur
+
+
+def solve(a, b, x):
+    a, b, wide = map(_widen, (a, b, x))
+    return _ratio(b - a @ wide, _norm(a) * _norm(wide), a.shape[-1], x.dtype)

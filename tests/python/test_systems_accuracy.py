@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.io
 
+import backward_errors
 import lanewise as lw
 from backward_errors import _norm, _orthogonality, _ratio, _widen
 from calculus import assert_trees_close
@@ -55,11 +56,8 @@ def assert_solves(a, b, x, status, share):
     assert np.isnan(x[status != Status.OK]).all()
     judged = np.isfinite(x).all(axis=(-2, -1))
     assert judged.mean() >= share
-    wide_a, wide_b, wide_x = (
-        _widen(np.broadcast_to(y, (len(x), *y.shape[-2:]))[judged]) for y in (a, b, x)
-    )
-    size = _norm(wide_a) * _norm(wide_x)
-    assert (_ratio(wide_b - wide_a @ wide_x, size, a.shape[-1], a.dtype) < 20).all()
+    system = (np.broadcast_to(y, (len(x), *y.shape[-2:]))[judged] for y in (a, b, x))
+    assert (backward_errors.solve(*system) < 20).all()
 
 
 def assert_solvers_stable(a, share):

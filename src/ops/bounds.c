@@ -55,38 +55,46 @@ static void fail_at(lw_scope *s, const call *c, int64_t index) {
 }
 
 /* Names the first that is out of range in an active item, if there is one. */
-static void find_culprit(lw_scope *s, const call *c, screening job, arena *memory) {
+static void find_culprit(lw_scope *s, const call *c, index_bounds bounds, arena *memory) {
     stream active = stream_of(s, memory, c->operands[0], 0, c->batch_rank, c->batch);
-    job.indices = stream_of(s, memory, c->operands[1], 0, c->batch_rank, c->batch);
+    stream given = stream_of(s, memory, c->operands[1], 0, c->batch_rank, c->batch);
     int64_t index_room[STREAM_PIECE];
     char flag_room[STREAM_PIECE];
     int64_t total = shape_size(s, c->batch_rank, c->batch);
     for (int64_t first = 0; first < total && scope_continues(s); first += STREAM_PIECE) {
         int64_t count = smaller(STREAM_PIECE, total - first);
-        const int64_t *indices = stream_read(&job.indices, first, count, index_room);
+        const int64_t *indices = stream_read(&given, first, count, index_room);
         const char *flags = stream_read(&active, first, count, flag_room);
         for (int64_t i = 0; i < count && scope_ok(s); i++)
-            if (flags[i] && outside_bit(indices[i], job.bounds) >> 63) fail_at(s, c, indices[i]);
+            if (flags[i] && outside_bit(indices[i], bounds) >> 63) fail_at(s, c, indices[i]);
         scope_poll(s);
     }
 }
 
-static void bounds_perform(lw_scope *s, const call *c) {
-    const bounds_attributes *a = c->attributes;
-    const lw_array *indices = c->operands[1];
+bool any_index_outside(lw_scope *s, const lw_array *indices, uint64_t wrap, uint64_t last) {
     arena memory;
     arena_init(&memory);
     atomic_bool any_outside = false;
     screening job = {isa_current(s)->loops[LW_INT64]->positions,
                      stream_of(s, &memory, indices, 0, indices->rank, indices->shape),
-                     {indices->dtype == LW_INT64 ? (uint64_t)a->size : 0,
-                      (uint64_t)a->size - (uint64_t)a->length},
+                     {wrap, last},
                      &any_outside};
     parallel_run(s, &(parallel_loop){.count = array_size(indices),
                                      .unit_nanoseconds = 0.15,
                                      .run = screen_range,
                                      .context = &job});
-    if (any_outside) find_culprit(s, c, job, &memory);
+    arena_destroy(&memory);
+    return any_outside;
+}
+
+static void bounds_perform(lw_scope *s, const call *c) {
+    const bounds_attributes *a = c->attributes;
+    index_bounds bounds = {c->operands[1]->dtype == LW_INT64 ? (uint64_t)a->size : 0,
+                           (uint64_t)a->size - (uint64_t)a->length};
+    if (!any_index_outside(s, c->operands[1], bounds.wrap, bounds.last)) return;
+    arena memory;
+    arena_init(&memory);
+    find_culprit(s, c, bounds, &memory);
     arena_destroy(&memory);
 }
 

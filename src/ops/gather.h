@@ -32,6 +32,10 @@ lw_array *scatter(lw_scope *s, scatter_mode mode, lw_array *table, int slice_ran
 lw_array *checked_indices(lw_scope *s, const char *operation, lw_array *indices, int axis,
                           lw_dim size, lw_dim length);
 
+/* Whether any of these 64-bit integers on the host is beyond [0, last], once `wrap` is added to the
+ * negative ones. */
+bool any_index_outside(lw_scope *s, const lw_array *indices, uint64_t wrap, uint64_t last);
+
 /* For a result whose shape depends on `x`: whether its values are known. */
 bool require_known(lw_scope *s, const char *operation, const lw_array *x, const char *remedy);
 

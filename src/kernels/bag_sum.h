@@ -1,5 +1,6 @@
 /* The weighted sum of some rows of a table. The rows are scattered over more memory than any cache
  * holds, so what counts is to have many on their way at once. */
+#include "kernels/prefetch.h"
 
 #ifdef TYPE_FLOAT64
 typedef double term;
@@ -11,8 +12,7 @@ typedef term term_vector __attribute__((vector_size(VECTOR_BYTES)));
 enum {
     TERMS = VECTOR_BYTES / sizeof(term),
     STRIP_VECTORS = VECTOR_BYTES == 64 ? 4 : 8, /* the sums that stay in registers */
-    ROWS_AHEAD = 16,
-    LINE_BYTES = 64
+    ROWS_AHEAD = 24
 };
 
 static inline term term_of(scalar x) {
@@ -48,13 +48,13 @@ static inline const scalar *row_at(const bag *b, int64_t position) {
     return (const scalar *)(b->table + index * b->row_stride);
 }
 
-static inline void prefetch_ahead(const bag *b, int64_t position, int64_t column, int64_t columns) {
+PREFETCHES void prefetch_ahead(const bag *b, int64_t position, int64_t column, int64_t columns) {
     const scalar *row = position + ROWS_AHEAD < b->listed ? row_at(b, position + ROWS_AHEAD) : NULL;
     if (!row) return;
     const char *first = (const char *)(row + column);
     int64_t bytes = columns * (int64_t)sizeof *row;
-    for (int64_t done = 0; done < bytes; done += LINE_BYTES) __builtin_prefetch(first + done, 0, 2);
-    __builtin_prefetch(first + bytes - 1, 0, 2);
+    for (int64_t done = 0; done < bytes; done += CACHE_LINE) __builtin_prefetch(first + done);
+    __builtin_prefetch(first + bytes - 1);
 }
 
 static inline term weight_at(const bag *b, int64_t position) {

@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "devices/cpu/isa.h"
+#include "kernels/prefetch.h"
 
 static int64_t period_of(const picks *p) {
     const layout *items = &p->items.elements;
@@ -60,7 +61,7 @@ static void locate(piece *at, const picks *p) {
 }
 
 /* Slices that are far apart are all asked for at once, so that their cache misses overlap. */
-static void prefetch(const piece *at) {
+PREFETCHES void prefetch(const piece *at) {
     enum { FAR_APART = 1 << 18 };
     uint64_t first = (uint64_t)at->offsets[0], spread = 0;
     for (int64_t i = 1; i < smaller(at->count, 4); i++)

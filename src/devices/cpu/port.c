@@ -45,6 +45,10 @@ char *port_rows_in_place(const port *p, window w) {
     if (w.row_count == 0) return NULL;
     if (w.item_count > 1 && p->items.axes[0].stride != p->size) return NULL;
     if (w.row_count > 1 && p->core.axes[0].stride != w.item_count * p->size) return NULL;
+    if (w.first_item + w.item_count <= p->items.axes[0].size &&
+        w.first_row + w.row_count <= p->core.axes[0].size)
+        return p->data + w.first_item * p->items.axes[0].stride +
+               w.first_row * p->core.axes[0].stride;
     cursor item, row;
     cursor_seek(&item, &p->items, w.first_item);
     cursor_seek(&row, &p->core, w.first_row);

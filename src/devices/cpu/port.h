@@ -6,8 +6,9 @@
 #include "array/layout.h"
 #include "base/arena.h"
 #include "kernels/pack_table.h"
+#include "kernels/prefetch.h"
 
-enum { TRANSPOSED_PITCH_LIMIT = 256, CACHE_LINE = 64 };
+enum { TRANSPOSED_PITCH_LIMIT = 256 };
 
 typedef struct {
     char *data;
@@ -48,10 +49,6 @@ static inline char *port_in_place(const port *p, window w) {
 
 /* The same for a window of any rows, without padding. */
 char *port_rows_in_place(const port *p, window w);
-
-static inline void prefetch_run(const char *run, int64_t bytes) {
-    for (int64_t done = 0; done < bytes; done += CACHE_LINE) __builtin_prefetch(run + done, 0, 2);
-}
 
 /* Whether every item is the same one. */
 static inline bool port_is_shared(const port *p) {

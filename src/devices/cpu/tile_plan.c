@@ -10,9 +10,11 @@ enum {
     LARGEST_TILE = 16384,
     LONGEST_TILE_NANOSECONDS = 8000, /* so that slow functions are shared among threads */
     LONG_ROW = 128,
-    LONG_CORE = 192,   /* enough for a loop of its own */
-    PACKED_GROUP = 16, /* items that fill whole vectors */
-    BAND_BYTES = 2048  /* that are read from each column */
+    LONG_CORE = 192,        /* enough for a loop of its own */
+    PACKED_GROUP = 16,      /* items that fill whole vectors */
+    BAND_BYTES = 2048,      /* that are read from each column */
+    BEYOND_CACHE = 1 << 20, /* bytes of one array */
+    LARGEST_SHARE = 1024    /* more lines than this at once would only wait for one another */
 };
 
 /* Returns the bytes of scratch that the kernel needs. */
@@ -45,6 +47,7 @@ static void plan_loop(tile_plan *plan, planned_step *planned) {
         return;
     }
     planned->loop = isa->loops[operand->dtype]->map[map->op];
+    if (map->kind == STEP_FOLD) planned->term_count = operand->rows / result->rows;
     if (!is_elementary(map->op)) return;
     planned->vectors = vector_math_find(isa, operand->dtype, map->op,
                                         saturating_multiply(plan->job.item_count, result->rows));
@@ -168,6 +171,28 @@ static void size_tile(tile_plan *plan, int64_t port_limit) {
     plan->tile_size = plan->crossings ? BAND_WIDTH : size;
 }
 
+static void plan_lookaheads(lw_scope *s, tile_plan *plan) {
+    const region *r = plan->job.region;
+    if (plan->has_lanes || plan->crossings || !(plan->is_row_wise || plan->is_elementwise)) return;
+    int count = r->input_count + r->output_count, step_count = 0;
+    for (const region_step *each = r->steps; each; each = each->next)
+        step_count += !each->is_shared;
+    for (int i = 0; i < count && step_count > 2; i++) {
+        const port *p = &plan->ports[i];
+        int64_t item_bytes = p->rows * p->size, bytes = item_bytes * plan->tile_size;
+        int64_t share = round_up(divide_up(bytes, step_count), CACHE_LINE);
+        if (p->items.axes[0].stride != item_bytes || bytes < CACHE_LINE ||
+            item_bytes * plan->job.item_count < BEYOND_CACHE)
+            continue;
+        if (!plan->lookaheads)
+            plan->lookaheads = arena_allocate(s, plan->job.memory, count, sizeof(lookahead));
+        if (!plan->lookaheads) return;
+        const slot *own = i < r->input_count ? r->inputs[i] : r->outputs[i - r->input_count];
+        plan->lookaheads[plan->lookahead_count++] =
+            (lookahead){own->number, bytes, smaller(share, LARGEST_SHARE)};
+    }
+}
+
 static void lay_out_scratch(tile_plan *plan, int64_t kernel_scratch) {
     const region *r = plan->job.region;
     int64_t size = plan->tile_size;
@@ -205,6 +230,7 @@ bool tile_plan_make(lw_scope *s, const cpu_job *job, tile_plan *plan) {
         find_crossings(s, plan);
     }
     size_tile(plan, port_limit);
+    plan_lookaheads(s, plan);
     lay_out_scratch(plan, kernel_scratch);
     return scope_ok(s);
 }

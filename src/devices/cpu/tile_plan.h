@@ -8,6 +8,7 @@ typedef struct {
     const region_step *step;
     map_loop loop;           /* for a map, a conversion or a fold */
     vector_function vectors; /* preferred to the loop, where there is one */
+    int64_t term_count;      /* for a fold */
     lane_choice lanes;       /* for a lane kernel */
 } planned_step;
 
@@ -23,6 +24,13 @@ typedef struct {
     int64_t offset; /* of the band in a thread's scratch */
 } crossing;
 
+/* An array that is worked on where it lies. Only one step of a tile touches it, and memory would
+ * idle during the rest, so each step first asks for a share of what the next tile will need. */
+typedef struct {
+    int slot_number;
+    int64_t distance, share; /* in bytes: to the next tile, and for each step */
+} lookahead;
+
 typedef struct {
     cpu_job job;
     bool is_elementwise; /* every core is a scalar */
@@ -37,6 +45,8 @@ typedef struct {
     int64_t row_length;
     crossing *crossings; /* one for each input; NULL if none lies across */
     int64_t band_rows;
+    lookahead *lookaheads;
+    int lookahead_count;
     /* A thread's scratch is a tile_state, the slots' rows, the bands, and the lane kernels' share.
      */
     int64_t slots_offset, kernel_offset, scratch_size;

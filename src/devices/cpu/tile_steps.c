@@ -57,7 +57,7 @@ static void run_fold(const planned_step *planned, const tile_state *state) {
     char *terms = rows_of(state, slots[0]), *result = rows_of(state, slots[1]);
     int64_t width = slots[1]->rows * state->pitch;
     int64_t bytes = slots[1]->rows * row_bytes(state, slots[1]);
-    int64_t count = slots[0]->rows / slots[1]->rows;
+    int64_t count = planned->term_count;
     if (count == 1) memcpy(result, terms, (size_t)bytes);
     while (count > 1) {
         int64_t pairs = count / 2;
@@ -70,10 +70,22 @@ static void run_fold(const planned_step *planned, const tile_state *state) {
     }
 }
 
+/* The addresses may lie past the end of the array, where a prefetch does nothing. */
+PREFETCHES void look_ahead(const tile_plan *plan, const tile_state *state, int64_t turn) {
+    for (int i = 0; i < plan->lookahead_count; i++) {
+        lookahead next = plan->lookaheads[i];
+        int64_t done = turn * next.share;
+        prefetch_run(state->rows[next.slot_number] + next.distance + done,
+                     smaller(next.share, next.distance - done));
+    }
+}
+
 bool run_steps(const tile_plan *plan, bool shared_are_done, worker *self) {
     const tile_state *state = (const tile_state *)self->scratch;
+    int64_t turn = 0;
     for (const planned_step *each = plan->steps; each < plan->steps + plan->step_count; each++) {
         if (shared_are_done && each->step->is_shared) continue;
+        look_ahead(plan, state, turn++);
         switch (each->step->kind) {
         case STEP_LANES: run_lanes(plan, each, state, self); break;
         case STEP_COPY: run_copy(plan, each->step, state); break;

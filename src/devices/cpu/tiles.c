@@ -45,7 +45,7 @@ static void load_inputs(const tile_plan *plan, window w, int64_t band_position,
         char *band = band_of(plan, i, self), **rows = &state->rows[r->inputs[i]->number];
         if (band)
             *rows = band + band_position * p->size;
-        else if (place(plan, r->inputs[i], p, w, self) && !(shared_are_loaded && port_is_shared(p)))
+        else if (!(shared_are_loaded && port_is_shared(p)) && place(plan, r->inputs[i], p, w, self))
             port_load(p, all_rows(w, p), *rows);
     }
 }
@@ -78,7 +78,7 @@ static int64_t matrix_rows(const tile_plan *plan) {
 }
 
 /* A band's tiles are too short for the processor to notice them as streams. */
-static void prefetch_tile_below(const tile_plan *plan, window w) {
+PREFETCHES void prefetch_tile_below(const tile_plan *plan, window w) {
     const region *r = plan->job.region;
     w.first_item += plan->row_length;
     for (int i = 0; i < r->input_count + r->output_count; i++) {
@@ -116,11 +116,12 @@ static void run_range(const void *context, int64_t begin, int64_t end, worker *s
             state->rows[each->number] = own_rows(plan, each, self);
     }
     int64_t tiles = divide_up(plan->row_length, plan->tile_size);
-    for (int64_t unit = begin; unit < end; unit++) {
+    for (int64_t unit = begin, row = begin / tiles, tile = begin % tiles; unit < end; unit++) {
         if (plan->crossings)
-            run_band(plan, unit / tiles, unit % tiles, self);
+            run_band(plan, row, tile, self);
         else
-            run_tile(plan, tile_at(plan, unit / tiles * plan->row_length, unit % tiles), 0, self);
+            run_tile(plan, tile_at(plan, row * plan->row_length, tile), 0, self);
+        if (++tile == tiles) tile = 0, row++;
     }
 }
 

@@ -5,7 +5,7 @@
 
 /* Compiling a layer takes about as long as running it on this many elements, so that above it
  * there is little for a cache to save. */
-enum { WORTH_COMPILING = 1 << 16 };
+enum { WORTH_COMPILING = 1 << 15 };
 
 typedef struct {
     routine f;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/checked.h"
-#include "devices/cpu/isa.h"
+#include "ops/gather.h"
 
 typedef struct {
     const char *operation, *role, *things;
@@ -68,16 +68,9 @@ static phrase element_phrase(const listing *l, int64_t position) {
 
 /* Choices */
 
-static bool are_plainly_valid(lw_scope *s, const lw_array *choices, int64_t count) {
-    const position_loops *loops = isa_current(s)->loops[LW_INT64]->positions;
-    return array_is_row_major(choices) &&
-           !loops->any_outside((const int64_t *)choices->data, array_size(choices),
-                               (index_bounds){0, (uint64_t)count - 1});
-}
-
 static void choices_perform(lw_scope *s, const call *c) {
     const list_attributes *a = c->attributes;
-    if (are_plainly_valid(s, c->operands[1], a->count)) return;
+    if (!any_index_outside(s, c->operands[1], 0, (uint64_t)a->count - 1)) return;
     listing l = listing_of(s, c);
     for (int64_t i = 0; i < l.item_count && scope_ok(s); i++)
         if (l.is_active[i] && (uint64_t)element_at(&l, i) >= (uint64_t)a->count)

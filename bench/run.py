@@ -7,6 +7,7 @@ from pathlib import Path
 
 import arrays
 import lanewise as lw
+import layers
 import linear_algebra
 import overheads
 import size_sweep
@@ -18,6 +19,7 @@ TABLES = {
     "linalg": linear_algebra.run,
     "sweep": size_sweep.run,
     "jit": whole_functions.run,
+    "layers": layers.run,
     "arrays": arrays.run,
     "overheads": overheads.run,
     "symbolic": symbolic.run,

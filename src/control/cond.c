@@ -6,7 +6,7 @@
  *
  * A derivative computes its branch again from the operands. That makes checkpoint the same
  * primitive with one body. */
-#include "control/body.h"
+#include "control/autocast_bodies.h"
 #include "transforms/batching.h"
 
 typedef struct {
@@ -194,13 +194,28 @@ static void cond_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_ar
     list_store(s, list_place(s, results, c->operand_count, reached), out);
 }
 
+static void cond_autocast(lw_scope *s, caster *c, const node *n, lw_array **operands,
+                          lw_array **results) {
+    const cond_attributes *cond = n->attributes;
+    body_use use = {{cond->if_true, cond->if_false},
+                    list_view(n->operand_count - 1, operands + 1),
+                    .first_constant = 1,
+                    .are_branches = cond->if_false != NULL};
+    cast_bodies cast = autocast_bodies(s, c, use);
+    list_store(s,
+               apply_to_list(s, n->primitive, &(cond_attributes){cast.bodies[0], cast.bodies[1]},
+                             list_join(s, LIST_OF(operands[0]), cast.operands)),
+               results);
+}
+
 #define BRANCHES(text)                                                                             \
     .name = (text), .operand_count = ANY_COUNT, .result_count = ANY_COUNT,                         \
     .result_count_of = cond_result_count,                                                          \
     .attributes = SCHEMA(cond_attributes, FIELD(cond_attributes, if_true, FIELD_GRAPH),            \
                          FIELD(cond_attributes, if_false, FIELD_GRAPH)),                           \
     .core_rank_of = cond_core_rank, .shape = cond_shape, .flags = PERFORMS_ANYWHERE,               \
-    .perform = cond_perform, .batch = cond_batch, .jvp = cond_jvp, .transpose = cond_transpose
+    .perform = cond_perform, .batch = cond_batch, .autocast = cond_autocast, .jvp = cond_jvp,      \
+    .transpose = cond_transpose
 
 /* A checkpoint never is inlined: its work would be merged with the same work in the forward pass.
  */

@@ -1,7 +1,7 @@
 /* A function with a derivative rule of the user's. The operands are the predicate, the arguments,
  * and what the function closed over. The rule stays a function, and is called only when a
  * derivative is taken, since it usually calls its own function. */
-#include "control/body.h"
+#include "control/autocast_bodies.h"
 
 typedef struct {
     graph *body;
@@ -125,6 +125,19 @@ static void custom_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_
                out);
 }
 
+static void custom_autocast(lw_scope *s, caster *c, const node *n, lw_array **operands,
+                            lw_array **results) {
+    const custom_attributes *custom = n->attributes;
+    body_use use = {{custom->body},
+                    list_view(n->operand_count, operands),
+                    .first_constant = 1 + (int)custom->argument_count};
+    cast_bodies cast = autocast_bodies(s, c, use);
+    custom_attributes attributes = {cast.bodies[0],
+                                    autocast_jvp_rule(s, c, custom->rule, use, cast),
+                                    custom->argument_count + cast.copy_count};
+    list_store(s, apply_to_list(s, n->primitive, &attributes, cast.operands), results);
+}
+
 const primitive custom_jvp_primitive = {
     .name = "custom_jvp",
     .operand_count = ANY_COUNT,
@@ -139,6 +152,7 @@ const primitive custom_jvp_primitive = {
     .perform = custom_perform,
     .can_inline = custom_can_inline,
     .batch = custom_batch,
+    .autocast = custom_autocast,
     .jvp = custom_rule,
     .transpose = custom_transpose,
 };

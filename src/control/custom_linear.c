@@ -2,6 +2,7 @@
  * function. The operands are the residuals and then the tangents. The option is the number of
  * residuals, of which the first is the predicate. Forward mode transposes the backward function in
  * turn. */
+#include "control/autocast_bodies.h"
 #include "control/opaque.h"
 
 typedef struct {
@@ -72,9 +73,18 @@ static void linear_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_
     list_store(s, over_batch(s, (routine){run_backward, &linear}, inputs, cores), out + count);
 }
 
+static void linear_autocast(lw_scope *s, caster *c, const node *n, lw_array **operands,
+                            lw_array **results) {
+    opaque_attributes map = *(const opaque_attributes *)n->attributes;
+    map.function = autocast_inside(s, c, map.function);
+    restore_dtypes(s, n, operands);
+    apply_into(s, n->primitive, &map, n->operand_count, operands, results);
+}
+
 const primitive custom_linear_primitive = {
-    OPAQUE("custom_linear"), .flags = PERFORMS_ANYWHERE | JVP_GIVES_RESULTS,
-    .perform = linear_perform, .jvp = linear_map_jvp, .transpose = linear_transpose};
+    OPAQUE("custom_linear"),   .flags = PERFORMS_ANYWHERE | JVP_GIVES_RESULTS,
+    .perform = linear_perform, .autocast = linear_autocast,
+    .jvp = linear_map_jvp,     .transpose = linear_transpose};
 
 array_list call_custom_linear(lw_scope *s, lw_function *backward, array_list residuals,
                               array_list tangents, array_list outputs) {

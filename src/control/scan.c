@@ -1,5 +1,6 @@
 #include "control/scan.h"
 
+#include "control/autocast_bodies.h"
 #include "devices/devices.h"
 
 extern const primitive scan_primitive;
@@ -107,6 +108,19 @@ static void scan_batch(lw_scope *s, const node *n, lw_array **operands, lw_array
         if (outputs[i]) results[i] = move_axis(s, results[i], 1, 0);
 }
 
+static void scan_autocast(lw_scope *s, caster *c, const node *n, lw_array **operands,
+                          lw_array **results) {
+    scan_attributes scan = *(const scan_attributes *)n->attributes;
+    body_use use = {{scan.body},
+                    list_view(n->operand_count, operands),
+                    (int)scan.state_count,
+                    (int)(1 + scan.state_count + scan.sequence_count)};
+    cast_bodies cast = autocast_bodies(s, c, use);
+    scan.body = cast.bodies[0];
+    scan.sequence_count += cast.early_copy_count;
+    list_store(s, apply_to_list(s, n->primitive, &scan, cast.operands), results);
+}
+
 const primitive scan_primitive = {
     .name = "scan",
     .operand_count = ANY_COUNT,
@@ -122,6 +136,7 @@ const primitive scan_primitive = {
     .shape = scan_shape,
     .perform = scan_perform,
     .batch = scan_batch,
+    .autocast = scan_autocast,
     .jvp = scan_jvp,
     .transpose = scan_transpose,
 };

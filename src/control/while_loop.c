@@ -1,6 +1,7 @@
 /* while_loop. The operands are the predicate, the state and the constants, and both bodies take
  * them all. The test is false wherever the predicate is, so an item never loops in a branch that it
  * did not take. */
+#include "control/autocast_bodies.h"
 #include "control/loop.h"
 
 typedef struct {
@@ -150,6 +151,17 @@ static void while_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_a
         "scan, or fori_loop with bounds that are not traced; or use jvp or jacfwd");
 }
 
+static void while_autocast(lw_scope *s, caster *c, const node *n, lw_array **operands,
+                           lw_array **results) {
+    const while_attributes *loop = n->attributes;
+    int count = state_count_of(loop);
+    body_use use = {
+        {loop->test, loop->body}, list_view(n->operand_count, operands), count, 1 + count};
+    cast_bodies cast = autocast_bodies(s, c, use);
+    while_attributes attributes = {cast.bodies[0], cast.bodies[1]};
+    list_store(s, apply_to_list(s, n->primitive, &attributes, cast.operands), results);
+}
+
 const primitive while_loop_primitive = {
     .name = "while_loop",
     .operand_count = ANY_COUNT,
@@ -162,6 +174,7 @@ const primitive while_loop_primitive = {
     .shape = while_shape,
     .perform = while_perform,
     .batch = while_batch,
+    .autocast = while_autocast,
     .jvp = while_jvp,
     .transpose = while_transpose,
 };

@@ -1,5 +1,7 @@
 /* Transposing a linear graph, from its last node to its first. */
+#include "devices/devices.h"
 #include "graph/dispatch.h"
+#include "lanewise/devices.h"
 #include "ops/ops.h"
 #include "transforms/vjp.h"
 
@@ -10,10 +12,19 @@ typedef struct {
     lw_array *cotangent; /* the sum so far, of which this holds a reference */
 } entry;
 
+static lw_array *on_device(lw_scope *s, lw_array *x, const device *d) {
+    return x->device == d ? x : lw_to_device(s, x, device_name(d));
+}
+
 static void accumulate(lw_scope *s, entry *table, const value *v, lw_array *cotangent) {
     entry *e = &table[v->number];
     if (!cotangent || e->residual) return;
-    lw_array *sum = add_tangents(s, e->cotangent, sum_to_shape(s, cotangent, v->rank, v->shape));
+    lw_array *sum = e->cotangent, *term = sum_to_shape(s, cotangent, v->rank, v->shape);
+    if (sum && sum->device && term->device && sum->device != term->device) {
+        sum = on_device(s, sum, v->device);
+        term = on_device(s, term, v->device);
+    }
+    sum = add_tangents(s, sum, term);
     lw_retain(sum);
     lw_release(e->cotangent);
     e->cotangent = sum;
@@ -72,6 +83,16 @@ array_list transpose_graph(lw_scope *s, const graph *linear, array_list cotangen
     for (int i = 0; i < result.count; i++) result.items[i] = take(s, table, linear->inputs[i]);
     for (int64_t i = 0; i < linear->value_count; i++) lw_release(table[i].cotangent);
     return scope_ok(s) ? result : empty_list;
+}
+
+array_list input_gradients(lw_scope *s, const graph *linear, array_list cotangents) {
+    array_list found = transpose_graph(s, linear, cotangents);
+    for (int i = 0; i < found.count; i++) {
+        const value *input = linear->inputs[i];
+        found.items[i] =
+            on_device(s, or_zeros(s, found.items[i], array_like_value(s, input)), input->device);
+    }
+    return scope_ok(s) ? found : empty_list;
 }
 
 bool *linear_marks(lw_scope *s, array_list arrays, bool linear) {

@@ -31,10 +31,7 @@ static array_list pull_back(lw_scope *s, array_list cotangents, void *self) {
     for (int i = 0; i < checked.count; i++)
         checked.items[i] = tangent_for(s, "vjp: cotangent", i, cotangents.items[i],
                                        array_like_value(s, linear->outputs[i]));
-    array_list result = transpose_graph(s, linear, checked);
-    for (int i = 0; i < result.count; i++)
-        result.items[i] = or_zeros(s, result.items[i], array_like_value(s, linear->inputs[i]));
-    return result;
+    return input_gradients(s, linear, checked);
 }
 
 lw_function *pullback_of(lw_scope *s, graph *linear) {
@@ -89,6 +86,6 @@ array_list value_and_gradients(lw_scope *s, routine f, array_list inputs) {
     require_real_scalar(s, first_of(outputs));
     array_list seeds = list_new(s, outputs.count);
     if (scope_ok(s)) seeds.items[0] = lw_astype(s, lw_int(s, 1), outputs.items[0]->dtype);
-    array_list gradients = instantiate(s, transpose_graph(s, linear, seeds), inputs);
+    array_list gradients = input_gradients(s, linear, seeds);
     return list_join(s, list_join(s, list_head(outputs, 1), gradients), list_tail(outputs, 1));
 }

@@ -12,6 +12,8 @@ array_list linearize(lw_scope *s, const char *transform, routine f, array_list p
 
 /* Cotangents of a linear graph's inputs, from those of its outputs. NULL is zero in both. */
 array_list transpose_graph(lw_scope *s, const graph *linear, array_list cotangents);
+/* The same, as users get them: with zeros for NULL, and each on the device of its input. */
+array_list input_gradients(lw_scope *s, const graph *linear, array_list cotangents);
 
 /* The same for a routine that is linear in those of its `inputs` that have no contents. The others
  * are known, and so have NULL cotangents. */

@@ -111,11 +111,22 @@ phrase type_phrase(PyObject *x);
  * borrows it, and the function holds it. */
 routine python_routine(PyObject *callable);
 lw_function *python_function(lw_scope *s, PyObject *callable);
+/* The Python function that a counted object holds, if it is one of those; or NULL. */
+PyObject *callable_in(const object *x);
 /* As to_arrays and wrap_arrays, with None for NULL. */
 array_list to_optional_arrays(lw_scope *s, PyObject *tuple);
 /* Arrays without contents, from a tuple of (dtype code, shape). */
 array_list to_specs(lw_scope *s, PyObject *tuple);
 PyObject *wrap_list(lw_scope *s, array_list arrays);
+
+/* shadows.c */
+
+/* A type that the garbage collector knows, and that only C makes. */
+PyTypeObject *collected_type(const char *name, size_t size, traverseproc traverse,
+                             destructor deallocate);
+/* A new reference to what shows the collector the Python functions in a program. Keep it for as
+ * long as one reference to the program, and in the same object. */
+PyObject *shadow_of_program(lw_scope *s, object *compiled);
 
 /* linalg.c */
 
@@ -148,7 +159,8 @@ extern PyMethodDef array_functions[], control_functions[], graph_functions[], dl
     elementwise_functions[], extra_functions[], linalg_functions[], random_functions[],
     searching_functions[], system_functions[], matrix_functions[], lapack_functions[],
     dim_functions[], jit_functions[], device_functions[], driver_functions[], command_functions[],
-    transform_functions[], file_functions[], program_functions[], task_functions[], amp_functions[],
-    optim_functions[], nn_functions[], ragged_functions[], dist_functions[];
+    transform_functions[], file_functions[], program_functions[], queue_functions[],
+    task_functions[], amp_functions[], optim_functions[], nn_functions[], ragged_functions[],
+    dist_functions[];
 
 #endif

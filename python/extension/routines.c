@@ -29,6 +29,11 @@ lw_function *python_function(lw_scope *s, PyObject *callable) {
     return f;
 }
 
+PyObject *callable_in(const object *x) {
+    const lw_function *f = (const lw_function *)x;
+    return is_function(x) && f->body == call_held ? f->user : NULL;
+}
+
 array_list to_optional_arrays(lw_scope *s, PyObject *tuple) {
     Py_ssize_t count = scope_ok(s) ? PyTuple_Size(tuple) : 0;
     array_list arrays = python_ok(s) ? list_new(s, count) : empty_list;

@@ -12,12 +12,24 @@ static void release_cache(PyObject *capsule) {
     PyMem_Free(cache);
 }
 
+/* A pair: the cache, and a list of the shadows of its programs. */
 static PyObject *bind_program_cache(lw_scope *s, PyObject *const *args) {
     (void)s, (void)args;
     program_cache *cache = PyMem_Calloc(1, sizeof *cache);
     PyObject *capsule = cache ? PyCapsule_New(cache, cache_name, release_cache) : PyErr_NoMemory();
     if (!capsule) PyMem_Free(cache);
-    return capsule;
+    return capsule ? Py_BuildValue("N[]", capsule) : NULL;
+}
+
+static void renew_shadows(lw_scope *s, const program_cache *cache, PyObject *shadows) {
+    PyObject *renewed = python_ok(s) ? PyList_New(0) : NULL;
+    for (int i = 0; python_ok(s) && i < cache->count; i++) {
+        PyObject *shadow = shadow_of_program(s, &cache->programs[i]->header);
+        if (shadow) PyList_Append(renewed, shadow);
+        Py_XDECREF(shadow);
+    }
+    if (python_ok(s)) PyList_SetSlice(shadows, 0, PY_SSIZE_T_MAX, renewed);
+    Py_XDECREF(renewed);
 }
 
 /* From a tuple of the positions that are marked. */
@@ -49,13 +61,15 @@ static program *traced_anew(lw_scope *s, PyObject *prepare, array_list like) {
 
 /* (cache, whether it has specs, prepare, ...) */
 static program *program_for(lw_scope *s, PyObject *const *args, array_list inputs) {
-    program_cache *cache = scope_ok(s) ? PyCapsule_GetPointer(args[0], cache_name) : NULL;
-    if (!python_ok(s)) return NULL;
+    PyObject *capsule = scope_ok(s) ? PyTuple_GetItem(args[0], 0) : NULL;
+    program_cache *cache = capsule ? PyCapsule_GetPointer(capsule, cache_name) : NULL;
+    if (!python_ok(s) || !cache) return NULL;
     program *p = cache_find(s, cache, to_flag(s, args[1]) ? NULL : &inputs);
     if (p) return p;
     p = traced_anew(s, args[2], inputs);
     cache_add(cache, p);
-    return p;
+    renew_shadows(s, cache, PyTuple_GetItem(args[0], 1));
+    return python_ok(s) ? p : NULL;
 }
 
 /* (..., leaves) -> (outputs, their structure) */
@@ -86,6 +100,32 @@ static PyObject *bind_explain(lw_scope *s, PyObject *const *args) {
     return all;
 }
 
+static bool is_plain(PyObject *details) {
+    if (!PyTuple_CheckExact(details)) return details == Py_None;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(details); i++)
+        if (!PyUnicode_CheckExact(PyTuple_GetItem(details, i))) return false;
+    return true;
+}
+
+static void find_odd_details(lw_scope *s, PyObject *structure, PyObject *found, long *position) {
+    PyObject *details = PyTuple_GetItem(structure, 1), *children = PyTuple_GetItem(structure, 2);
+    if (!children) return;
+    ++*position;
+    PyObject *entry = is_plain(details) ? NULL : Py_BuildValue("lO", *position, details);
+    if (entry) PyList_Append(found, entry);
+    Py_XDECREF(entry);
+    for (Py_ssize_t i = 0; i < PyTuple_Size(children) && python_ok(s); i++)
+        find_odd_details(s, PyTuple_GetItem(children, i), found, position);
+}
+
+/* A tree's structure -> (position, details) for each node that has more to it than string keys. It
+ * is asked on every call, and a walk in Python would cost as much as flattening. */
+static PyObject *bind_odd_details(lw_scope *s, PyObject *const *args) {
+    PyObject *found = PyList_New(0);
+    if (found) find_odd_details(s, args[0], found, &(long){0});
+    return found;
+}
+
 static PyObject *bind_placeholders(lw_scope *s, PyObject *const *args) {
     array_list like = to_specs(s, args[0]);
     for (int i = 0; i < like.count; i++)
@@ -110,14 +150,12 @@ static PyObject *bind_profile_end(lw_scope *s, PyObject *const *args) {
 OBJECT_BINDING(program_cache, 0)
 OBJECT_BINDING(run_compiled, 4)
 OBJECT_BINDING(explain, 2)
+OBJECT_BINDING(odd_details, 1)
 OBJECT_BINDING(placeholders, 1)
 OBJECT_BINDING(profile_begin, 0)
 OBJECT_BINDING(profile_end, 1)
 
-PyMethodDef jit_functions[] = {METHOD(program_cache, NULL),
-                               METHOD(run_compiled, NULL),
-                               METHOD(explain, NULL),
-                               METHOD(placeholders, NULL),
-                               METHOD(profile_begin, NULL),
-                               METHOD(profile_end, NULL),
-                               {0}};
+PyMethodDef jit_functions[] = {METHOD(program_cache, NULL), METHOD(run_compiled, NULL),
+                               METHOD(explain, NULL),       METHOD(odd_details, NULL),
+                               METHOD(placeholders, NULL),  METHOD(profile_begin, NULL),
+                               METHOD(profile_end, NULL),   {0}};

@@ -1,12 +1,15 @@
 """jit over trees and static arguments. The compiler and its cache are in C, and see flat tuples."""
 
 import contextlib
+import dataclasses
 import functools
 import inspect
 import operator
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from . import _core, _spec, _tree
 from ._flat import ARRAY_TYPES, FlatFunction, Leaves, flatten, leaves_like, require_function
@@ -17,6 +20,7 @@ from ._typing import Tree
 __all__ = ["jit", "profile"]
 
 _CACHED_SIGNATURES = 64
+_WITH_SIGNED_ZEROS = (float, complex, np.inexact)
 
 # The position or the name of a static argument, what tells it from equal values, and its value.
 _Static: TypeAlias = tuple[int | str, Hashable, Hashable]
@@ -84,7 +88,12 @@ def _distinction(value: Any) -> Any:
     """What equality overlooks, though a function may not: 1 is not 1.0, and 0.0 is not -0.0."""
     if isinstance(value, tuple):
         return type(value), *map(_distinction, value)
-    return repr(value) if isinstance(value, float | complex) else type(value)
+    if isinstance(value, frozenset):
+        return type(value), frozenset((x, _distinction(x)) for x in value)
+    if getattr(getattr(type(value), "__dataclass_params__", None), "eq", False):
+        compared = (field for field in dataclasses.fields(value) if field.compare)
+        return type(value), *(_distinction(getattr(value, field.name)) for field in compared)
+    return (type(value), repr(value)) if isinstance(value, _WITH_SIGNED_ZEROS) else type(value)
 
 
 def _static(key: int | str, value: Any) -> _Static:
@@ -115,8 +124,9 @@ class Jit(Transformed):
         if self._plain and not kwargs and ARRAY_TYPES.issuperset(map(type, args)):
             cache, leaves = self._plain, args
         else:
-            leaves, *signature = self._take_apart(args, kwargs)
-            cache = self._caches(*signature)
+            leaves, arguments, static = self._take_apart(args, kwargs)
+            odd = [(i, _distinction(details)) for i, details in _core.odd_details(arguments)]
+            cache = self._caches(arguments, static, *odd)
         outputs, structure = _core.run_compiled(
             cache, self._specs is not None, lambda: self._recipe(args, kwargs), leaves
         )

@@ -1,7 +1,9 @@
-/* Scopes for calls from Python: errors, warnings, the GIL and Ctrl-C. */
+/* Scopes for calls from Python: errors, warnings, the GIL, Ctrl-C and cancelled tasks. */
 #include "binding.h"
 
 #include <pthread.h>
+
+#include "tasks/task.h"
 
 static PyObject *cancelled_error, *device_error, *warn_function;
 static unsigned long main_thread;
@@ -26,6 +28,7 @@ static void take_gil(lw_scope *s) {
  * kernel only the main thread, which alone runs signal handlers, tries for the GIL: at exit that
  * would end any other thread with its helpers still at work. */
 static bool is_interrupted(lw_scope *s) {
+    if (thread_is_cancelled()) return true;
     bool was_released = s->host_state != NULL;
     if (was_released && PyThread_get_thread_ident() != main_thread) return false;
     if (!was_released) release_gil(s);
@@ -67,7 +70,10 @@ bool scopes_init(void) {
     return warn_function && find_main_thread();
 }
 
-void open_scope(lw_scope *s) { scope_init(s, &python_host); }
+void open_scope(lw_scope *s) {
+    scope_init(s, &python_host);
+    if (thread_is_cancelled()) lw_scope_cancel(s);
+}
 
 bool python_ok(lw_scope *s) {
     if (PyErr_Occurred()) scope_fail(s, LW_ERROR_CANCELLED, "a Python exception was raised");

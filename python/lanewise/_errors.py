@@ -14,6 +14,12 @@ class Cancelled(Exception):
     __module__ = "lanewise"
 
 
+class QueueClosed(Exception):
+    """The queue has been closed: it takes no more records, or has no more to give."""
+
+    __module__ = "lanewise"
+
+
 class DeviceError(RuntimeError):
     """A GPU or its driver is missing, unsuitable, or has failed."""
 

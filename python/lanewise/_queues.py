@@ -1,0 +1,100 @@
+"""Queues of trees. The queue itself is in C, and sees the arrays of a record as a flat tuple."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from . import _core, _spec, _tree
+from ._errors import QueueClosed
+from ._flat import flatten
+from ._typing import Tree
+
+__all__ = ["Queue", "dequeue", "enqueue"]
+
+
+def _is_numeric(x: object) -> bool:
+    """Whether `dequeue` can give this leaf as an array."""
+    if type(x) is np.ndarray or isinstance(x, np.generic):
+        return x.dtype.kind in "biufc" and x.dtype.char not in "gG"  # no long double
+    if type(x) is int:
+        return -(2**63) <= x < 2**64
+    return type(x) in (_core.Array, bool, float, complex)
+
+
+def _snapshot(x: Any) -> Any:
+    if type(x) is _core.Array:
+        return _core.with_own_memory(x)
+    return x.copy("K") if type(x) is np.ndarray else x
+
+
+class Queue:
+    """Records on their way between threads, first in and first out, up to `capacity` at a time.
+
+    A record is any object. A timeout is in seconds, and ends in `TimeoutError`. Iterating gives
+    records until the queue is closed and empty.
+    """
+
+    __module__ = "lanewise"
+    __slots__ = ("__weakref__", "_handle")
+
+    def __init__(self, capacity: int) -> None:
+        self._handle = _core.queue(capacity)
+
+    def put(self, record: Tree, timeout: float | None = None) -> None:
+        """Wait for room, and add the record. Later changes to the arrays in it do not show."""
+        try:
+            given, structure = _tree.flatten(record)
+        except (TypeError, RecursionError):  # it is not a tree
+            given, structure = [record], _tree.LEAF
+        leaves = list(map(_snapshot, given))
+        if any(kept is not x for kept, x in zip(leaves, given, strict=True)):
+            record = _tree.unflatten(structure, leaves)
+        arrays = tuple(x if _is_numeric(x) else None for x in leaves)
+        _core.put_record(self._handle, arrays, lambda _: record, timeout)
+
+    def get(self, timeout: float | None = None) -> Tree:
+        """Wait for a record, and take it. Raises `QueueClosed` if none will come."""
+        return _core.get_records("get", self._handle, 1, timeout)[0]
+
+    def get_many(self, k: int, timeout: float | None = None) -> list[Tree]:
+        """Wait for `k` records, and take them at once. A closed queue gives what it has left."""
+        return _core.get_records("get_many", self._handle, k, timeout)
+
+    def close(self) -> None:
+        """From now on `put` raises `QueueClosed`, and `get` does once the queue is empty."""
+        _core.close_queue(self._handle)
+
+    def __iter__(self) -> Iterator[Tree]:
+        return self
+
+    def __next__(self) -> Tree:
+        try:
+            return self.get()
+        except QueueClosed:
+            raise StopIteration from None
+
+
+def _handle_of(operation: str, q: Queue) -> object:
+    if not isinstance(q, Queue):
+        raise TypeError(f"{operation}: needs a lanewise.Queue, but got a {type(q).__name__}")
+    return q._handle
+
+
+def enqueue(q: Queue, tree: Tree) -> _core.Array:
+    """`q.put(tree)` for a traced function. Returns a bool, which is false if `q` is closed."""
+    leaves, structure = flatten(tree)
+    rebuild = functools.partial(_tree.unflatten, structure)
+    return _core.enqueue(_handle_of("enqueue", q), leaves, rebuild)
+
+
+def dequeue(q: Queue, specs: Tree) -> tuple[Tree, _core.Array]:
+    """`q.get()` for a traced function. Returns the record and true, or at the end zeros and false.
+
+    `specs` is a tree of `Spec`, or of arrays, whose leaves match the record's in order. A record
+    that does not match is an error, and stays in the queue.
+    """
+    leaves, structure = flatten(specs)
+    flag, *arrays = _core.dequeue(_handle_of("dequeue", q), _spec.encode(leaves))
+    return _tree.unflatten(structure, arrays), flag

@@ -45,6 +45,7 @@
     X(cumulative_sum) \
     X(custom_jvp) \
     X(custom_linear) \
+    X(dequeue) \
     X(det) \
     X(diagonal) \
     X(dim_from) \
@@ -53,6 +54,7 @@
     X(eigh) \
     X(eigvals) \
     X(eigvalsh) \
+    X(enqueue) \
     X(equal) \
     X(erfc) \
     X(exchange_rows) \

@@ -59,8 +59,8 @@ PyMODINIT_FUNC PyInit__core(void) {
         searching_functions,   transform_functions, system_functions, matrix_functions,
         lapack_functions,      dim_functions,       jit_functions,    device_functions,
         driver_functions,      command_functions,   file_functions,   program_functions,
-        task_functions,        amp_functions,       optim_functions,  nn_functions,
-        ragged_functions,      dist_functions};
+        queue_functions,       task_functions,      amp_functions,    optim_functions,
+        nn_functions,          ragged_functions,    dist_functions};
     lapack_init();
     drivers_init();
     PyObject *module = PyModule_Create(&definition);

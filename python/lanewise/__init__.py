@@ -11,10 +11,12 @@ from . import (
     _manipulation,
     _methods,
     _polynomials,
+    _queues,
     _reductions,
     _searching,
     _standard,
     _symbolic,
+    _tasks,
     _transforms,
     dist,
     linalg,
@@ -45,15 +47,17 @@ from ._dtypes import (
     uint64,
 )
 from ._elementwise import *
-from ._errors import Cancelled, DeviceError, LinAlgWarning
+from ._errors import Cancelled, DeviceError, LinAlgWarning, QueueClosed
 from ._extras import *
 from ._jit import *
 from ._manipulation import *
 from ._polynomials import *
+from ._queues import *
 from ._reductions import *
 from ._searching import *
 from ._standard import *
 from ._symbolic import *
+from ._tasks import *
 from ._transforms import *
 
 __version__ = _core.version
@@ -65,6 +69,7 @@ __all__ = [
     "DType",
     "DeviceError",
     "LinAlgWarning",
+    "QueueClosed",
     "bfloat16",
     "bool",
     "complex64",
@@ -105,5 +110,7 @@ __all__ += _jit.__all__
 __all__ += _polynomials.__all__
 __all__ += _symbolic.__all__
 __all__ += _searching.__all__
+__all__ += _queues.__all__
 __all__ += _standard.__all__
+__all__ += _tasks.__all__
 __all__ += _transforms.__all__

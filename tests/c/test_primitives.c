@@ -302,6 +302,13 @@ static lw_array *use_pure_callback(lw_scope *s, lw_array *x) {
         s, lw_pure_callback(s, of_one(s, sine), &(lw_spec){x->dtype, 3, x->shape}, false), x, x);
 }
 
+static lw_array *use_a_queue(lw_scope *s, lw_array *x) {
+    lw_queue *q = lw_queue_new(s, 1);
+    lw_enqueue(s, q, 1, &x);
+    lw_dequeue(s, q, 1, &(lw_spec){x->dtype, x->rank, x->shape}, &x);
+    return x;
+}
+
 static lw_array *use_recurrence(lw_scope *s, lw_array *x, lw_array *y) {
     return last_output(s, lw_jvp(s, of_one(s, running_product)), x, y);
 }
@@ -419,6 +426,7 @@ static const row rows[] = {
     {"cumulative_sum", LW_FLOAT64, .unary = use_cumulative_sum},
     {"custom_jvp", LW_FLOAT64, .unary = use_custom},
     {"custom_linear", LW_FLOAT64, .binary = use_custom_linear},
+    {"dequeue", LW_FLOAT64, .unary = use_a_queue},
     {"det", LW_FLOAT64, .binary = use_det},
     {"diagonal", LW_FLOAT64, .unary = use_diagonal},
     {"dim_from", LW_FLOAT64, .binary = use_dim_from},
@@ -427,6 +435,7 @@ static const row rows[] = {
     {"eigh", LW_FLOAT64, .binary = use_eigh},
     {"eigvals", LW_FLOAT64, .binary = use_eigvals},
     {"eigvalsh", LW_FLOAT64, .binary = use_eigvalsh},
+    {"enqueue", LW_FLOAT64, .unary = use_a_queue},
     {"equal", LW_FLOAT64, .binary = lw_equal},
     {"erfc", LW_FLOAT64, .unary = use_erfc},
     {"exchange_rows", LW_FLOAT64, .binary = use_lu},
@@ -570,6 +579,7 @@ static bool its_vmap_is_a_loop(lw_scope *s, const row *r, lw_function *f) {
     graph *g = trace_function(s, lw_vmap(s, f, NULL), r->dtype, 4, symbolic);
     lw_dim shape[] = {3, 5, 3, 3};
     lw_array *inputs[] = {sample(s, r, 4, shape), sample(s, r, 4, shape)}, *result;
+    if (r->unary == use_a_queue) return !g && strstr(lw_scope_message(s), "under vmap");
     if (!g) return false;
     result = first_of(graph_run(s, (array_list){2, inputs}, g));
     bool ok = true;

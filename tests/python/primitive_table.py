@@ -12,6 +12,8 @@ from test_random import threefry
 
 # These need symbolic sizes, and so are reached by tests/c/test_primitives.c and test_symbolic.py.
 NEEDS_SYMBOLS = {"check_range", "check_sizes", "dim_from", "size", "split"}
+# These refuse vmap, and are reached by tests/c/test_primitives.c and test_queues.py.
+USE_A_QUEUE = {"dequeue", "enqueue"}
 
 
 class Row(NamedTuple):

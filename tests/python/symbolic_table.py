@@ -271,6 +271,8 @@ row("indexing", lambda x, **_: x.at[x > 0].set(0))
 for name in ["nonzero", "unique_all", "unique_counts", "unique_inverse", "unique_values"]:
     REFUSED[name] = (lambda x, name=name, **_: function(name)(x), "traced")
 REFUSED |= {
+    "enqueue": (lambda x, **_: lw.vmap(lambda v: lw.enqueue(lw.Queue(1), v))(x), "under vmap"),
+    "dequeue": (lambda x, **_: lw.vmap(lambda v: lw.dequeue(lw.Queue(1), v))(x), "under vmap"),
     "unstack": (lambda x, **_: lw.unstack(x), "cannot make n arrays"),
     "squeeze": (lambda x, **_: lw.squeeze(x), "may or may not have size 1"),
     "poly": (lambda v, **_: lw.poly(v), "last axis of known size"),

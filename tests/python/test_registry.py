@@ -7,7 +7,7 @@ import pytest
 import lanewise as lw
 from calculus import assert_trees_close, call, check_derivatives, check_vmap, leaves
 from lanewise import _core
-from primitive_table import NEEDS_SYMBOLS, ROWS
+from primitive_table import NEEDS_SYMBOLS, ROWS, USE_A_QUEUE
 
 HAS_JVP = dict(_core.primitives())
 each_row = pytest.mark.parametrize("row", ROWS, ids=[row.primitive for row in ROWS])
@@ -18,7 +18,7 @@ def draw(row, rng):
 
 
 def test_every_primitive_has_a_row():
-    assert {row.primitive for row in ROWS} | NEEDS_SYMBOLS == set(HAS_JVP)
+    assert {row.primitive for row in ROWS} | NEEDS_SYMBOLS | USE_A_QUEUE == set(HAS_JVP)
 
 
 @each_row

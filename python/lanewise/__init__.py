@@ -20,9 +20,12 @@ from . import (
     _transforms,
     dist,
     linalg,
+    multi_tensor,
     nn,
+    optim,
     ragged,
     random,
+    schedules,
     tree,
 )
 from ._core import Array, get_num_threads, matmul, set_num_threads
@@ -54,6 +57,7 @@ from ._manipulation import *
 from ._polynomials import *
 from ._queues import *
 from ._reductions import *
+from ._row_sparse import RowSparse
 from ._searching import *
 from ._standard import *
 from ._symbolic import *
@@ -70,6 +74,7 @@ __all__ = [
     "DeviceError",
     "LinAlgWarning",
     "QueueClosed",
+    "RowSparse",
     "bfloat16",
     "bool",
     "complex64",
@@ -88,12 +93,15 @@ __all__ = [
     "int64",
     "linalg",
     "matmul",
+    "multi_tensor",
     "nan",
     "newaxis",
     "nn",
+    "optim",
     "pi",
     "ragged",
     "random",
+    "schedules",
     "set_num_threads",
     "tree",
     "uint8",

@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include "array/dlpack.h"
+#include "devices/gpu/cuda/interop.h"
 #include "graph/host.h"
 
 static const char versioned_name[] = "dltensor_versioned", legacy_name[] = "dltensor";
@@ -71,9 +72,22 @@ static PyObject *bind_cuda_stream(lw_scope *s, PyObject *const *args) {
     return PyLong_FromLongLong(dlpack_own_stream(s, to_axis(s, args[0])));
 }
 
+/* (an array on a CUDA device, the stream that goes first, the stream that waits for it) */
+static PyObject *bind_order_streams(lw_scope *s, PyObject *const *args) {
+    const device *d = to_array(s, args[0])->device;
+    void *earlier = PyLong_AsVoidPtr(args[1]);
+    void *later = python_ok(s) ? PyLong_AsVoidPtr(args[2]) : NULL;
+    if (python_ok(s) && d && d->kind == DEVICE_CUDA) cuda_order_streams(s, d, earlier, later);
+    return NULL;
+}
+
 ARRAY_BINDING(from_capsule, 1)
 OBJECT_BINDING(to_capsule, 5)
 OBJECT_BINDING(cuda_stream, 1)
+OBJECT_BINDING(order_streams, 3)
 
-PyMethodDef dlpack_functions[] = {
-    METHOD(from_capsule, NULL), METHOD(to_capsule, NULL), METHOD(cuda_stream, NULL), {0}};
+PyMethodDef dlpack_functions[] = {METHOD(from_capsule, NULL),
+                                  METHOD(to_capsule, NULL),
+                                  METHOD(cuda_stream, NULL),
+                                  METHOD(order_streams, NULL),
+                                  {0}};

@@ -6,6 +6,7 @@ import platform
 from pathlib import Path
 
 import arrays
+import bridges
 import lanewise as lw
 import layers
 import linear_algebra
@@ -18,6 +19,7 @@ from peers import OURS, PEERS
 TABLES = {
     "linalg": linear_algebra.run,
     "sweep": size_sweep.run,
+    "bridges": bridges.run,
     "jit": whole_functions.run,
     "layers": layers.run,
     "arrays": arrays.run,

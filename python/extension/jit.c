@@ -1,6 +1,7 @@
 /* jit for functions of flat tuples, and profiles. */
 #include "binding.h"
 
+#include "compile/destinations.h"
 #include "compile/fused.h"
 #include "compile/program.h"
 
@@ -82,6 +83,13 @@ static PyObject *bind_run_compiled(lw_scope *s, PyObject *const *args) {
     return pair;
 }
 
+/* (..., leaves, destinations) */
+static PyObject *bind_run_into(lw_scope *s, PyObject *const *args) {
+    array_list inputs = to_arrays(s, args[3]), destinations = to_arrays(s, args[4]);
+    program_run_into(s, program_for(s, args, inputs), inputs, destinations);
+    return NULL;
+}
+
 /* (prepare, leaves) -> (text, peak bytes or -1, (name, steps or None) for each node) */
 static PyObject *bind_explain(lw_scope *s, PyObject *const *args) {
     const program *p = traced_anew(s, args[0], to_arrays(s, args[1]));
@@ -149,6 +157,7 @@ static PyObject *bind_profile_end(lw_scope *s, PyObject *const *args) {
 
 OBJECT_BINDING(program_cache, 0)
 OBJECT_BINDING(run_compiled, 4)
+OBJECT_BINDING(run_into, 5)
 OBJECT_BINDING(explain, 2)
 OBJECT_BINDING(odd_details, 1)
 OBJECT_BINDING(placeholders, 1)
@@ -156,6 +165,10 @@ OBJECT_BINDING(profile_begin, 0)
 OBJECT_BINDING(profile_end, 1)
 
 PyMethodDef jit_functions[] = {METHOD(program_cache, NULL), METHOD(run_compiled, NULL),
+<<<<<<< Updated upstream
                                METHOD(explain, NULL),       METHOD(odd_details, NULL),
+=======
+                               METHOD(run_into, NULL),      METHOD(explain, NULL),
+>>>>>>> Stashed changes
                                METHOD(placeholders, NULL),  METHOD(profile_begin, NULL),
                                METHOD(profile_end, NULL),   {0}};

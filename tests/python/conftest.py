@@ -64,6 +64,23 @@ def torch(peer):
 
 
 @pytest.fixture(scope="session")
+def jax(peer):
+    """With float64. XLA's optimiser takes most of the time of a small program, and so is off."""
+    module = peer("jax")
+    module.config.update("jax_enable_x64", True)
+    module.config.update("jax_disable_most_optimizations", True)
+    return module
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    """A list that grows by one whenever a bridge calls Lanewise."""
+    counted, run = [], _core.run_into
+    monkeypatch.setattr(_core, "run_into", lambda *args: counted.append(1) or run(*args))
+    return counted
+
+
+@pytest.fixture(scope="session")
 def gpu():
     """The name of the GPU to test: LANEWISE_TEST_DEVICE, or else the first. CI must have one."""
     found = [os.environ.get("LANEWISE_TEST_DEVICE"), *lw.devices()[1:]]

@@ -14,7 +14,9 @@ PAGES = {
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_the_examples_of_a_page_run_in_order(page):
+def test_the_examples_of_a_page_run_in_order(page, peer):
+    for name in re.findall(r"^(?:import|from) (torch|jax|mpi4py)\b", "".join(PAGES[page]), re.M):
+        peer(name)
     names = {}
     for example in PAGES[page]:
         exec(compile(example, page, "exec"), names)

@@ -164,11 +164,7 @@ OBJECT_BINDING(placeholders, 1)
 OBJECT_BINDING(profile_begin, 0)
 OBJECT_BINDING(profile_end, 1)
 
-PyMethodDef jit_functions[] = {METHOD(program_cache, NULL), METHOD(run_compiled, NULL),
-<<<<<<< Updated upstream
-                               METHOD(explain, NULL),       METHOD(odd_details, NULL),
-=======
-                               METHOD(run_into, NULL),      METHOD(explain, NULL),
->>>>>>> Stashed changes
-                               METHOD(placeholders, NULL),  METHOD(profile_begin, NULL),
-                               METHOD(profile_end, NULL),   {0}};
+PyMethodDef jit_functions[] = {
+    METHOD(program_cache, NULL), METHOD(run_compiled, NULL), METHOD(explain, NULL),
+    METHOD(odd_details, NULL),   METHOD(run_into, NULL),     METHOD(placeholders, NULL),
+    METHOD(profile_begin, NULL), METHOD(profile_end, NULL),  {0}};

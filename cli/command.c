@@ -10,16 +10,23 @@
 static const struct {
     const char *name, *options, *purpose;
     exit_code (*run)(const command_host *host, int count, char *const *arguments);
+    void (*print_more)(FILE *stream); /* may be NULL */
 } commands[] = {
     {"doctor", "[--json]", "describe this installation and its GPUs, and test each device",
      doctor_command},
+    {"linalg", "DECOMPOSITION IN.npy -o OUT.npz [--memory 256M]",
+     "decompose each matrix of a file, in that much memory, by one of:", linalg_command,
+     print_decompositions},
 };
 
 static void print_usage(FILE *stream) {
     fputs("usage: lanewise [--help | --version | COMMAND]\n\n", stream);
-    for (int i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  lanewise %s %s\n      %s\n", commands[i].name, commands[i].options,
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        fprintf(stream, "  lanewise %s %s\n      %s", commands[i].name, commands[i].options,
                 commands[i].purpose);
+        if (commands[i].print_more) commands[i].print_more(stream);
+        fputc('\n', stream);
+    }
     fputs("\nThe exit code is 0 for success, 1 for failure, and 2 for wrong arguments.\n", stream);
 }
 

@@ -2,7 +2,7 @@
 #ifndef LANEWISE_CLI_COMMAND_H
 #define LANEWISE_CLI_COMMAND_H
 
-#include <stddef.h>
+#include <stdio.h>
 
 #include "lanewise/scope.h"
 #include "report.h"
@@ -32,5 +32,8 @@ exit_code finish_command(lw_scope *s);
 
 /* Each command gets the arguments after its own name. */
 exit_code doctor_command(const command_host *host, int count, char *const *arguments);
+exit_code linalg_command(const command_host *host, int count, char *const *arguments);
+
+void print_decompositions(FILE *stream);
 
 #endif

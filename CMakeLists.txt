@@ -7,6 +7,7 @@ project(lanewise VERSION ${version} LANGUAGES C
 
 option(LANEWISE_PYTHON "Build the Python extension" OFF)
 option(LANEWISE_TESTS "Build the C tests and examples" OFF)
+option(LANEWISE_FUZZ "Build the targets of tests/fuzz for libFuzzer too, which needs Clang" OFF)
 option(LANEWISE_WERROR "Treat warnings as errors" OFF)
 set(LANEWISE_ISAS sse2 avx2 avx512 neon CACHE STRING
     "The instruction sets to build kernels for, where the target has them, besides width 1")
@@ -66,4 +67,5 @@ endif()
 if(LANEWISE_TESTS)
   enable_testing()
   add_subdirectory(tests/c)
+  add_subdirectory(tests/fuzz)
 endif()

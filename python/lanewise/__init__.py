@@ -7,6 +7,7 @@ from . import (
     _creation,
     _elementwise,
     _extras,
+    _files,
     _jit,
     _manipulation,
     _methods,
@@ -52,6 +53,7 @@ from ._dtypes import (
 from ._elementwise import *
 from ._errors import Cancelled, DeviceError, LinAlgWarning, QueueClosed
 from ._extras import *
+from ._files import *
 from ._jit import *
 from ._manipulation import *
 from ._polynomials import *
@@ -112,6 +114,7 @@ __all__ = [
 __all__ += _creation.__all__
 __all__ += _elementwise.__all__
 __all__ += _extras.__all__
+__all__ += _files.__all__
 __all__ += _manipulation.__all__
 __all__ += _reductions.__all__
 __all__ += _jit.__all__

@@ -12,6 +12,7 @@ KEY = lw.random.key(7)
 
 # What makes no array, or none whose shape depends on a size.
 WITHOUT_SIZES = """Array Cancelled DType Dim LinAlgWarning Spec __array_api_version__
+load save
 __array_namespace_info__ can_cast device_count devices finfo from_dlpack get_num_threads iinfo
 isdtype jit make_graph profile set_num_threads linalg.Status random.key"""
 

@@ -142,6 +142,7 @@
     X(threefry) \
     X(to_device) \
     X(trunc) \
+    X(warn) \
     X(where) \
     X(while_loop)
 /* clang-format on */

@@ -8,6 +8,7 @@
 #include "graph/trace.h"
 #include "ops/containment.h"
 #include "ops/solve.h"
+#include "ops/warn.h"
 #include "registry.h"
 
 /* Functions of two arrays of shape (b, 3, 3) that use one primitive, on the batch axis if they can.
@@ -115,6 +116,10 @@ static lw_array *use_svdvals(lw_scope *s, lw_array *x, lw_array *y) {
     return lw_svdvals(s, lw_add(s, x, y), NULL);
 }
 
+static lw_array *use_warn(lw_scope *s, lw_array *x) {
+    warn_where(s, lw_isnan(s, x), "a sample is NaN");
+    return x;
+}
 static lw_array *use_where(lw_scope *s, lw_array *x, lw_array *y) {
     return lw_where(s, lw_less(s, x, y), x, y);
 }
@@ -523,6 +528,7 @@ static const row rows[] = {
     {"threefry", LW_INT32, .unary = use_threefry},
     {"to_device", LW_FLOAT64, .unary = use_to_device},
     {"trunc", LW_FLOAT64, .unary = lw_trunc},
+    {"warn", LW_FLOAT64, .unary = use_warn},
     {"where", LW_FLOAT64, .binary = use_where},
     {"while_loop", LW_FLOAT64, .unary = use_while_loop},
 };

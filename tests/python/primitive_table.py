@@ -157,6 +157,14 @@ both("sort", lambda xp, x: xp.sort(x, axis=0), real(4, 3))
 both("searchsorted", lambda xp, x, v: xp.searchsorted(xp.sort(x), v), real(5), real(2, 2))
 both("gather", lambda xp, x, i: x[:, i], complex_(2, 4), integer(3, 2))
 ROWS.append(Row("check", lambda x: (lw.check(x < 9), x * x)[1], np.square, (real(3),)))
+
+
+def halved_by_the_loss_scale(x):
+    rule = lw.amp.LossScale(4)
+    return x * rule.update(rule.init(), x > 9).scale
+
+
+ROWS.append(Row("warn", halved_by_the_loss_scale, lambda x: 2 * x, (real(),)))
 both("check_indices", lambda xp, x, i, j: x[i, j], real(4, 4, 2), integer(3, low=-4), integer())
 
 

@@ -48,6 +48,9 @@ static inline vector with_one_nan(vector v) {
     return (vector)(((bits)v & ~is_nan) | ((bits)((vector){0} + (scalar)NAN) & is_nan));
 }
 
+/* The processor's own prefetching stops at each page, and keeps too few lines on their way. */
+static inline void prefetch_beyond(const char *place) { __builtin_prefetch(place + 2048); }
+
 /* `rows` rows, from `top`, of every item of the run. It is a constant, so the sums are registers.
  */
 static inline __attribute__((always_inline)) void multiply_rows(product_run run, int64_t top,
@@ -63,13 +66,17 @@ static inline __attribute__((always_inline)) void multiply_rows(product_run run,
             for (int i = 0; i < rows; i++) sums[i] = (vector){0};
             for (int64_t k = 0; k < run.depth; k++) {
                 vector b_row = load_masked(b + k * run.b_row + left, mask);
+                prefetch_beyond(b + k * run.b_row + left);
                 const char *a_column = a + k * run.a_column;
                 for (int i = 0; i < rows; i++)
                     sums[i] =
                         add_multiple(*(const scalar *)(a_column + i * run.a_row), b_row, sums[i]);
             }
-            for (int i = 0; i < rows; i++)
+            for (int i = 0; i < rows; i++) {
                 store_masked(c + i * c_row + left, mask, with_one_nan(sums[i]));
+                prefetch_beyond(c + i * c_row + left);
+                prefetch_beyond(a + i * run.a_row);
+            }
         }
         a += run.a_item;
         b += run.b_item;
@@ -78,9 +85,10 @@ static inline __attribute__((always_inline)) void multiply_rows(product_run run,
 }
 
 /* Bands are of about equal height, since a short one has too few sums to keep the processor busy.
- */
+ * But an outer product only stores, and that is fastest in order. */
 static void multiply_directly(const product_run *run) {
-    int64_t bands = (run->m + MOST_DIRECT_ROWS - 1) / MOST_DIRECT_ROWS;
+    bool goes_by_rows = run->depth == 1 && run->n > VECTOR_LENGTH;
+    int64_t bands = goes_by_rows ? run->m : (run->m + MOST_DIRECT_ROWS - 1) / MOST_DIRECT_ROWS;
     for (int64_t top = 0, rows; bands > 0; bands--, top += rows) {
         switch (rows = (run->m - top) / bands) {
         case 1: multiply_rows(*run, top, 1); break;

@@ -13,12 +13,12 @@ typedef void (*map_loop)(void *result, void *const *operands, int64_t count);
 /* A function of whole vectors from the system's library, whose true type only the table knows. */
 typedef void (*vector_function)(void);
 
-/* One block of a large product: c[i][j] gets the sum over k, ascending, of a[k][i] b[k][j]. */
+/* One block of a large product: c[i][j] gets the sum over k, ascending, of a[i][k] b[k][j]. */
 typedef struct {
     const void *a, *b; /* b has rows of exactly `product_columns` */
     void *c;
-    int64_t depth, a_pitch, c_pitch;
-    bool adds; /* to what c holds, rather than replacing it */
+    int64_t depth, a_row, a_column, c_row; /* strides are in elements */
+    bool adds;                             /* to what c holds, rather than replacing it */
 } product_block;
 
 /* `count` products of m by depth and depth by n, where they lie. Strides are in bytes. Rows of b

@@ -38,6 +38,16 @@ def test_large(isa, rng, dtype, m, k, n):
     check_product(random_array(rng, (k, m), dtype).T, random_array(rng, (n, k), dtype).T)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int16"])
+def test_whole_blocks_are_read_and_written_in_place(isa, rng, dtype):
+    a, b = random_array(rng, (96, 300), dtype), random_array(rng, (300, 64), dtype)
+    for left in [a, a[::-1], a[::2], a[:72], np.broadcast_to(a[0], a.shape), a.reshape(2, 48, 300)]:
+        check_product(left, b)
+    check_product(a.reshape(96, 1, 300), b)
+    check_product(a, b[:, :10])
+    check_product(a[:8, :40, None], a[:8, None, 40:90])
+
+
 @pytest.mark.parametrize(
     ("left", "right"), [((4,), (4,)), ((900,), (900,)), ((4,), (2, 4, 3)), ((2, 3, 4), (4,))]
 )

@@ -11,7 +11,8 @@
 
 enum {
     LARGEST_GROUP_BYTES = 1 << 20,
-    LARGEST_DIRECT_BYTES = 32 << 10, /* of a matrix that is read many times */
+    LARGEST_DIRECT_BYTES = 32 << 10,    /* of a matrix that is read many times */
+    LARGEST_STREAMED_BYTES = 256 << 10, /* of one that is read once, by one thread */
     RUN_BYTES = 16 << 10,
     WORTH_PLANNING_BLOCKS = 1000 /* nanoseconds */
 };
@@ -61,9 +62,11 @@ static const int64_t *matrix_strides(const lw_array *x) { return x->strides + x-
 /* A few rows cannot hide the latency of their multiply-adds, and each row is then stored. */
 static double direct_item_nanoseconds(shapes p) {
     const cpu_job *job = p.job;
+    int64_t largest_a =
+        (double)p.n <= p.lanes_per_vector ? LARGEST_STREAMED_BYTES : LARGEST_DIRECT_BYTES;
     if (!job->isa->loops[job->outputs[0]->dtype]->direct_product || p.depth > PRODUCT_DEPTH ||
         (p.n > 1 && matrix_strides(job->inputs[1])[1] != p.size) ||
-        p.depth * larger(p.m, p.n) > LARGEST_DIRECT_BYTES / p.size)
+        p.m > largest_a / p.size / p.depth || p.n > LARGEST_DIRECT_BYTES / p.size / p.depth)
         return INFINITY;
     double vectors =
         (double)(larger(p.m, 4) * (p.depth + 3)) * ceil((double)p.n / p.lanes_per_vector);

@@ -38,33 +38,62 @@ static port port_of_item(const factor *f, int64_t item) {
     return p;
 }
 
+/* A matrix for the kernel, with strides in elements. */
+typedef struct {
+    char *data;
+    int64_t row, column;
+} patch;
+
+static bool is_adjacent(const layout *l, int size) {
+    return l->rank == 1 && l->axes[0].stride == size;
+}
+
+/* Rows of the left factor. The kernel reads them where they lie if their terms are adjacent, and
+ * there are no fewer than it takes at once. */
+static patch left_strip(const product *p, const port *left, window w, char *room) {
+    int64_t stride = left->items.axes[0].stride;
+    if (is_adjacent(&left->core, p->size) && left->items.rank == 1 && stride % p->size == 0 &&
+        w.item_count % p->loops->product_rows == 0)
+        return (patch){left->data + w.first_item * stride + w.first_row * p->size, stride / p->size,
+                       1};
+    port_load(left, w, room);
+    return (patch){room, 1, w.pitch};
+}
+
 /* Adds one range of terms, the rows of the window `rows`, to the block of sums. */
 static void multiply_slab(const product *p, const port *left, const port *right, window rows,
-                          window columns, char *scratch) {
+                          window columns, patch sums, char *scratch) {
     const int64_t size = p->size, depth = rows.row_count, panel_width = p->loops->product_columns;
-    char *panels = scratch + p->panels_offset, *strip = scratch + p->strip_offset;
+    char *panels = scratch + p->panels_offset;
     for (int64_t j = 0; j < columns.item_count; j += panel_width) {
         window panel = {columns.first_item + j, smaller(panel_width, columns.item_count - j),
                         rows.first_row, depth, panel_width};
         port_load(right, panel, panels + j * depth * size);
     }
-    product_block part = {.depth = depth,
-                          .a_pitch = STRIP_HEIGHT,
-                          .c_pitch = p->block_width,
-                          .adds = rows.first_row > 0};
     for (int64_t top = 0; top < rows.item_count; top += STRIP_HEIGHT) {
         int64_t height = smaller(STRIP_HEIGHT, rows.item_count - top);
-        port_load(left,
-                  (window){rows.first_item + top, height, rows.first_row, depth, STRIP_HEIGHT},
-                  strip);
+        window wanted = {rows.first_item + top, height, rows.first_row, depth, STRIP_HEIGHT};
+        patch strip = left_strip(p, left, wanted, scratch + p->strip_offset);
+        product_block part = {.depth = depth,
+                              .a_row = strip.row,
+                              .a_column = strip.column,
+                              .c_row = sums.row,
+                              .adds = rows.first_row > 0};
         for (int64_t j = 0; j < columns.item_count; j += panel_width)
             for (int64_t i = 0; i < height; i += p->loops->product_rows) {
-                part.a = strip + i * size;
+                part.a = strip.data + i * strip.row * size;
                 part.b = panels + j * depth * size;
-                part.c = scratch + ((top + i) * p->block_width + j) * size;
+                part.c = sums.data + ((top + i) * sums.row + j) * size;
                 p->loops->product(&part);
             }
     }
+}
+
+/* Whether the kernel can write a block straight to the result, without going past its edges. */
+static bool sums_in_place(const product *p, window rows, window columns) {
+    return p->left.in_result.rank == 1 && is_adjacent(&p->right.in_result, p->size) &&
+           rows.item_count % p->loops->product_rows == 0 &&
+           columns.item_count % p->loops->product_columns == 0;
 }
 
 static void multiply_block(const product *p, int64_t unit, worker *self) {
@@ -75,19 +104,27 @@ static void multiply_block(const product *p, int64_t unit, worker *self) {
     rows.item_count = smaller(p->block_height, p->left.length - rows.first_item);
     columns.item_count = smaller(p->block_width, p->right.length - columns.first_item);
 
+    char *result = p->result + offset_at(&p->result_batch, item);
+    bool is_in_place = sums_in_place(p, rows, columns);
+    patch sums = {self->scratch, p->block_width, 1};
+    if (is_in_place) {
+        int64_t stride = p->left.in_result.axes[0].stride;
+        sums.data = result + rows.first_item * stride + columns.first_item * p->size;
+        sums.row = stride / p->size;
+    }
     port left = port_of_item(&p->left, item), right = port_of_item(&p->right, item);
     for (; rows.first_row < p->depth; rows.first_row += PRODUCT_DEPTH) {
         if (rows.first_row > 0 && worker_should_stop(self)) return;
         rows.row_count = smaller(PRODUCT_DEPTH, p->depth - rows.first_row);
-        multiply_slab(p, &left, &right, rows, columns, self->scratch);
+        multiply_slab(p, &left, &right, rows, columns, sums, self->scratch);
     }
+    if (is_in_place) return;
 
     int64_t row_offsets[BLOCK_HEIGHT];
     layout_offsets(&p->left.in_result, rows.first_item, rows.item_count, row_offsets);
-    char *result = p->result + offset_at(&p->result_batch, item);
     for (int64_t i = 0; i < rows.item_count; i++)
         layout_scatter(&p->right.in_result, result + row_offsets[i], p->size, columns.first_item,
-                       columns.item_count, self->scratch + i * p->block_width * p->size);
+                       columns.item_count, sums.data + i * sums.row * p->size);
 }
 
 static void multiply_range(const void *context, int64_t begin, int64_t end, worker *self) {

@@ -97,13 +97,13 @@ static int64_t aligned(int64_t bytes) {
 }
 
 /* Every port's innermost run is a product of the last few axes, so the shortest divides the rest.
- */
+ * Tiles that end with it need no copy of a broadcast operand, but make a call for each step. */
 static void find_rows(tile_plan *plan) {
     const region *r = plan->job.region;
     int64_t shortest = plan->row_length;
     for (int i = 0; i < r->input_count + r->output_count; i++)
         shortest = smaller(shortest, plan->ports[i].items.axes[0].size);
-    if (shortest >= LONG_ROW) plan->row_length = shortest;
+    if (shortest >= LONG_ROW * divide_up(plan->step_count, 2)) plan->row_length = shortest;
 }
 
 static void find_crossings(lw_scope *s, tile_plan *plan) {

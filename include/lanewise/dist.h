@@ -32,8 +32,8 @@ LW_API lw_array *lw_dist_broadcast(lw_scope *s, lw_array *x, int root);
 LW_API void lw_dist_barrier(lw_scope *s);
 
 /* The mean of each gradient over the ranks, weighted by a scalar such as the size of the rank's
- * batch; NULL stands for 1. A rank of weight 0 adds nothing, not even a NaN, unless all have weight
- * 0, when they count alike. `averages` may be `gradients`. */
+ * batch; NULL, on every rank, stands for 1. A rank of weight 0 adds nothing, not even a NaN, unless
+ * all have weight 0, when they count alike. `averages` may be `gradients`. */
 LW_API void lw_dist_average_gradients(lw_scope *s, int count, lw_array *const *gradients,
                                       lw_array *weight, lw_array **averages);
 /* The same for a row-sparse gradient, which is replaced by all ranks' indices, as one axis of
@@ -98,7 +98,8 @@ typedef struct {
     void (*release)(void *context);
 } lw_transport;
 
-/* Joins a job, before any other call of this header. The struct is copied. */
+/* Joins a job, before any other call of this header, and even if the scope has failed. The struct
+ * is copied. */
 LW_API void lw_dist_init(lw_scope *s, const lw_transport *transport);
 
 /* Leaves the job once every rank does; those that call a collective instead get an error. If the

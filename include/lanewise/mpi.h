@@ -69,7 +69,7 @@ static inline bool lw_mpi_is_done(lw_scope *s, void *context, int slot) {
     return is_done != 0;
 }
 
-/* Some versions of MPICH misplace the ranks' memory unless its size is a multiple of 16. */
+/* Each rank has whole cache lines, and at least one, even if it has no rows. */
 static inline void *lw_mpi_open_window(lw_scope *s, void *context, const void *initial,
                                        int64_t bytes) {
     MPI_Comm comm = ((lw_mpi_job *)context)->comm;
@@ -116,6 +116,9 @@ static inline void lw_mpi_end_job(void *context, const char *message) {
     (void)context;
     fprintf(stderr, "%s\n", message);
     fflush(NULL);
+    double start = MPI_Wtime();
+    while (MPI_Wtime() < start + 0.1) {
+    } /* for the launcher to pass that on */
     MPI_Abort(MPI_COMM_WORLD, 1);
 }
 

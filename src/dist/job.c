@@ -59,7 +59,7 @@ static void check_transport(lw_scope *s, const lw_transport *t) {
         scope_fail(s, LW_ERROR_VALUE, "dist.init: largest_count cannot be %d", t->largest_count);
 }
 
-void lw_dist_init(lw_scope *s, const lw_transport *given) {
+static void join(lw_scope *s, const lw_transport *given) {
     lw_transport t;
     if (options_read(s, "dist.init", given, &t, sizeof t)) check_transport(s, &t);
     if (scope_ok(s) && atomic_exchange(&is_claimed, true))
@@ -74,6 +74,15 @@ void lw_dist_init(lw_scope *s, const lw_transport *given) {
     atomic_store(&is_joined, true);
 }
 
+/* A rank that has already failed still joins, or it could not tell the others. */
+void lw_dist_init(lw_scope *s, const lw_transport *given) {
+    lw_scope own;
+    scope_init(&own, NULL);
+    join(&own, given);
+    if (!scope_ok(&own)) lw_scope_fail(s, own.status, own.message);
+    scope_destroy(&own);
+}
+
 static void end_job(lw_scope *s) {
     char message[sizeof s->message + 40];
     snprintf(message, sizeof message, "Rank %d of %d failed: %s", transport.rank,
@@ -86,8 +95,8 @@ void lw_dist_finish(lw_scope *s) {
     if (transport.rank_count > 1) {
         exchange_farewell(s);
         windows_close_all(s);
-        if (!scope_ok(s)) end_job(s);
     }
+    if (!scope_ok(s)) end_job(s);
     atomic_store(&is_joined, false);
     if (transport.release) transport.release(transport.context);
     exchange_reset();

@@ -264,7 +264,7 @@ def sparse_gradients_are_averaged():
     np.add.at(wanted, indices, rows / 7)
 
     def averaged(indices, rows):
-        tree = {"a": 1.0, "table": lw.RowSparse(indices, rows), "z": 2.0}
+        tree = {"a": 1.0, "none": None, "table": lw.RowSparse(indices, rows), "z": 2.0}
         return dist.average_gradients(tree, weight=len(indices))
 
     for f in plain_and_jitted(averaged):
@@ -445,16 +445,21 @@ def device_arrays_pass_through_the_host(device):
     table.add([0, 1], x)
     dist.barrier()
     close(table.read(), xs[0] + xs.sum(0), 1e-6)
+    sys.stdout.write(f"{device} on rank {rank}\n")
 
 
-if __name__ == "__main__":
-    dist.init()
-    dist.init()
+def run_all():
     for name, run in CHECKS.items():
         run()
         dist.barrier()
         if dist.rank() == 0:
             print(f"{name} on {dist.size()}", flush=True)
-    for device in sys.argv[1:]:
-        device_arrays_pass_through_the_host(device)
-        print(f"{device} on rank {dist.rank()}\n", end="", flush=True)
+
+
+if __name__ == "__main__":
+    dist.init()
+    dist.init()
+    if sys.argv[1:]:
+        device_arrays_pass_through_the_host(sys.argv[1])
+    else:
+        run_all()

@@ -1,10 +1,12 @@
 """Collectives over trees."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Literal
 
 from .. import _core, _tree
 from .. import tree as trees
+from .._flat import flatten
+from .._row_sparse import as_dense, split_leaves
 from .._typing import ArrayLike, Tree
 from .._vmap import Vmap
 
@@ -36,36 +38,26 @@ def barrier() -> None:
     _core.dist_barrier()
 
 
-def _sparse_marks(structure: _tree.Structure) -> Iterator[bool]:
-    """For each leaf, whether it is one of the two halves of a RowSparse."""
-    if structure.kind is None:
-        yield False
-    elif structure.kind.__name__ == "RowSparse":
-        if structure.children != (_tree.LEAF, _tree.LEAF):
-            raise TypeError("average_gradients: a RowSparse must hold two arrays")
-        yield from (True, True)
-    else:
-        for child in structure.children:
-            yield from _sparse_marks(child)
-
-
 def average_gradients(tree: Tree, weight: ArrayLike = 1) -> Tree:
     """The mean of each gradient over the ranks, weighted by `weight`: the rank's batch size.
 
     A rank of weight 0 adds nothing, not even a NaN. A `RowSparse` gradient becomes one with all
     ranks' indices and their weighted rows.
     """
-    leaves, structure = _tree.flatten(tree)
-    marks = list(_sparse_marks(structure))
-    dense = tuple(x for x, is_sparse in zip(leaves, marks, strict=True) if not is_sparse)
-    halves = [x for x, is_sparse in zip(leaves, marks, strict=True) if is_sparse]
-    averages = iter(_core.dist_average_gradients(dense, weight))
-    joined = (
-        half
-        for indices, rows in zip(halves[::2], halves[1::2], strict=True)
-        for half in _core.dist_average_rows(indices, rows, weight)
+    leaves, structure = flatten(tree)
+    pairs = list(
+        zip(*split_leaves("average_gradients", as_dense(structure), leaves, structure), strict=True)
     )
-    return _tree.unflatten(structure, [next(joined if mark else averages) for mark in marks])
+    dense = tuple(values for values, indices in pairs if indices is None)
+    averages = iter(_core.dist_average_gradients(dense, weight))
+    results: list[Any] = []
+    for values, indices in pairs:
+        results += (
+            [next(averages)]
+            if indices is None
+            else _core.dist_average_rows(indices, values, weight)
+        )
+    return _tree.unflatten(structure, results)
 
 
 class _DistVmap(Vmap):

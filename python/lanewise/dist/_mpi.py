@@ -1,8 +1,9 @@
 """The library's transport, over mpi4py. lanewise/dist.h says what each method must do."""
 
 import sys
+import time
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from mpi4py import MPI
 
@@ -23,7 +24,7 @@ def world(launched: int) -> Any:
 
 class Window:
     def __init__(self, comm: Any, initial: memoryview) -> None:
-        # Some versions of MPICH misplace the ranks' memory unless its size is a multiple of 16.
+        # Each rank has whole cache lines, and at least one, even if it has no rows.
         self._window = window = MPI.Win.Allocate((len(initial) // 64 + 1) * 64, 1, comm=comm)
         window.Lock_all(MPI.MODE_NOCHECK)
         memoryview(window.tomemory())[: len(initial)] = initial
@@ -74,15 +75,16 @@ class Transport:
         )
 
     def is_done(self, slot: int) -> bool:
-        return self._requests[slot].Test()
+        return bool(self._requests[slot].Test())
 
     def open_window(self, initial: memoryview) -> Window:
         return Window(self._comm, initial)
 
-    def end_job(self, message: str) -> NoReturn:
+    def end_job(self, message: str) -> None:
         try:
             print(message, file=sys.stderr, flush=True)
             sys.stdout.flush()
+            time.sleep(0.1)  # for the launcher to pass that on
         finally:
             MPI.COMM_WORLD.Abort(1)
 

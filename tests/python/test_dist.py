@@ -111,11 +111,11 @@ def test_hogwild_with_one_worker_is_plain_sgd(dtype):
     weights = rng.standard_normal((20, 3)).astype(dtype)
     table, optimizer = dist.SharedTable(weights), lw.optim.sgd(0.125)
     state = optimizer.init(weights)
-    gradient = lw.grad(lambda rows: lw.sin(rows).prod(1).sum())
+    gradient = lw.grad(lambda rows: lw.prod(lw.sin(rows), axis=1).sum())
     for _ in range(30):
         indices = rng.choice(20, 6, replace=False)
         table.add(indices, -0.125 * gradient(table.read(indices)))
-        dense = lw.grad(lambda w, i: lw.sin(w[i]).prod(1).sum())(weights, indices)
+        dense = lw.grad(lambda w, i: lw.prod(lw.sin(w[i]), axis=1).sum())(weights, indices)
         weights, state = optimizer.step(weights, dense, state)
     assert_array_equal(table.read(), weights, strict=True)
 

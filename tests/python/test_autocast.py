@@ -7,6 +7,7 @@ import pytest
 
 import lanewise as lw
 from lanewise.amp import autocast
+from primitive_table import ROWS
 
 HALVES = [lw.float16, lw.bfloat16]
 
@@ -104,6 +105,39 @@ def test_what_half_precision_would_spoil_is_in_float32(f):
     for found in after_a_product, of_an_argument:
         assert found.dtype == lw.float32
         assert_close(found, f(np, h.astype(np.float64)), 2e-6)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lw.nn.softmax,
+        lw.nn.logsumexp,
+        lw.nn.layer_norm,
+        lambda h: lw.nn.batch_norm(h, h[0], h[1], (h[2], h[2] ** 2), training=True)[0],
+        lambda h: lw.nn.cross_entropy(h, np.arange(4)),
+    ],
+)
+def test_norms_and_losses_are_in_float32(draw, f):
+    x = 4 * draw(4, 4)
+    found = autocast(lambda x: f(x @ x))(x)
+    assert found.dtype == lw.float32
+    assert_close(found, f(product(x, x)), 2e-6)
+
+
+def test_every_primitive_takes_half_precision(rng):
+    """What has a float32 result gives nearly the same, in some dtype."""
+    narrow = {np.dtype(np.float64): np.float16, np.dtype(np.complex128): np.complex64}
+    compared = 0
+    for row in ROWS:
+        drawn = [np.asarray(make(rng)) for make in row.arguments]
+        halves = [x.astype(narrow.get(x.dtype, x.dtype)) for x in drawn]
+        singles = [lw.astype(x, lw.float32) if x.dtype == np.float16 else x for x in halves]
+        expected = lw.tree.leaves(row.f(*map(lw.asarray, singles)))
+        for a, b in zip(lw.tree.leaves(autocast(row.f)(*halves)), expected, strict=True):
+            scale = max(1, float(lw.max(lw.abs(b.astype(lw.complex128)))) if b.size else 1)
+            assert lw.allclose(a.astype(b.dtype), b, rtol=0, atol=5e-3 * scale), row.primitive
+            compared += b.dtype == lw.float32
+    assert compared > 100
 
 
 def test_qr_of_a_product():
@@ -266,6 +300,7 @@ def test_it_nests_with_derivatives(draw, way):
         error = np.abs(single(slope(w, x)) - exact).max()
         assert 1e-5 < error < 5e-3
     assert orders[0](w, x).dtype == lw.float32
+    assert_close(derivative(lambda w: autocast(lambda x: f(w, x))(x))(w), orders[0](w, x))
     assert_close(lw.vmap(orders[0], (None, 0))(w, x[None])[0], exact, 5e-3)
 
 

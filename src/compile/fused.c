@@ -28,8 +28,18 @@ static int fused_core_rank(const void *attributes, int operand) {
     return region_of(attributes)->inputs[operand]->rank;
 }
 
+/* A body from a file may give a result that is not what it declared. */
 static void fused_shape(lw_scope *s, call *c) {
     const region *r = region_of(c->attributes);
+    for (int i = 0; i < r->input_count; i++) {
+        const lw_array *x = c->operands[i];
+        const slot *wanted = r->inputs[i];
+        if (x->dtype != wanted->dtype ||
+            !shape_equal(wanted->rank, x->shape + x->rank - wanted->rank, wanted->rank,
+                         wanted->shape))
+            scope_fail(s, LW_ERROR_VALUE, "a %s array of shape %s is not what was compiled for",
+                       lw_dtype_name(x->dtype), array_shape_phrase(x).chars);
+    }
     for (int i = 0; i < r->output_count; i++)
         declare_result(s, c, i, r->outputs[i]->dtype, r->outputs[i]->rank, r->outputs[i]->shape);
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "array/buffer.h"
+#include "array/frozen.h"
 #include "base/memory.h"
 #include "control/body.h"
 #include "devices/devices.h"
@@ -37,7 +37,7 @@ static bool freeze_captures(lw_scope *s, graph *g) {
     for (const capture *each = g->captures; each; each = each->next)
         if (each->array->value) return false;
     for (capture *each = g->captures; each && scope_ok(s); each = each->next) {
-        if (!buffer_is_borrowed(each->array->owner)) continue;
+        if (!buffer_may_change(each->array->owner)) continue;
         lw_array *copy = device_duplicate(s, each->array);
         lw_retain(copy);
         lw_release(each->array);

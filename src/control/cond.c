@@ -54,6 +54,7 @@ static array_list run_item(lw_scope *s, array_list operands, void *attributes) {
     const cond_attributes *cond = attributes;
     lw_array *condition = first_of(operands);
     array_list inputs = list_tail(operands, 1);
+    if (!cond->if_false) return graph_run(s, inputs, cond->if_true);
     if (!condition->value)
         return graph_run(s, inputs, is_true(s, condition) ? cond->if_true : cond->if_false);
     array_list chosen = run_where(s, cond->if_true, condition, inputs);

@@ -52,6 +52,17 @@ static void scan_shape(lw_scope *s, call *c) {
                      i < scan->state_count ? NULL : &scan->length);
 }
 
+/* A body from a file may lack the checks that make its outputs what they were declared to be. */
+static void store_step(lw_scope *s, lw_array *output, lw_array *stack, int64_t position) {
+    if (output->dtype != stack->dtype ||
+        !shape_equal(output->rank, output->shape, stack->rank - 1, stack->shape + 1))
+        scope_fail(s, LW_ERROR_VALUE,
+                   "scan: an output of shape %s does not fit a stack of shape %s",
+                   array_shape_phrase(output).chars, array_shape_phrase(stack).chars);
+    else if (array_size(output) > 0)
+        device_copy(s, output, lw_select(s, stack, 0, position));
+}
+
 static void scan_perform(lw_scope *s, const call *c) {
     const scan_attributes *scan = c->attributes;
     int first_stacked = (int)scan->state_count;
@@ -67,8 +78,7 @@ static void scan_perform(lw_scope *s, const call *c) {
             current.sequences.items[i] = lw_select(s, sequences.items[i], 0, position);
         array_list outputs = routine_run(s, routine_of_graph(scan->body), inputs);
         for (int i = first_stacked; i < outputs.count; i++)
-            if (array_size(outputs.items[i]) > 0)
-                device_copy(s, outputs.items[i], lw_select(s, c->results[i], 0, position));
+            store_step(s, outputs.items[i], c->results[i], position);
         finish_step(s, mark, outputs, current.state);
     }
     list_store(s, current.state, c->results);

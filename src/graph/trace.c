@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "array/buffer.h"
 #include "array/foreign.h"
+#include "array/frozen.h"
 #include "base/memory.h"
 
 static _Thread_local graph *innermost;
@@ -98,7 +98,7 @@ graph *trace_for(lw_scope *s, const char *operation, int count, lw_array *const 
  * that it lent us, or left the stack frame that held it. Copying large ones would cost too much. */
 static bool may_change(const lw_array *x) {
     enum { LARGEST_SNAPSHOT = 64 << 10 };
-    return !x->value && !x->device && buffer_is_borrowed(x->owner) &&
+    return !x->value && !x->device && buffer_may_change(x->owner) &&
            array_size(x) * dtype_size(x->dtype) <= LARGEST_SNAPSHOT;
 }
 

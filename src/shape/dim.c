@@ -9,7 +9,7 @@
 #include "base/scope.h"
 #include "shape/terms.h"
 
-enum { LONGEST_NAME = 63 };
+enum { LONGEST_NAME = 63, LONGEST_EXPANSION = 1 << 18 };
 
 static int64_t fit(lw_scope *s, bool fits, const int64_t *result) {
     if (fits && !dim_is_symbolic(*result)) return *result;
@@ -155,6 +155,10 @@ lw_dim dim_multiply(lw_scope *s, lw_dim a, lw_dim b) {
     if (!dim_is_symbolic(a) && !dim_is_symbolic(b)) return multiply_constants(s, a, b);
     if (a == 1 || b == 1) return a == 1 ? b : a;
     int64_t a_count = term_count(a), b_count = term_count(b);
+    /* A few products of sums could otherwise fill all memory, and expressions are never freed. */
+    if (a_count > 2 && b_count > 2 && a_count * b_count > LONGEST_EXPANSION)
+        scope_fail(s, LW_ERROR_VALUE, "a product of sizes has more than %d terms",
+                   LONGEST_EXPANSION);
     size_t mark = lw_scope_mark(s);
     term *terms = scope_allocate(s, saturating_multiply(a_count, b_count), sizeof *terms);
     if (!terms) return 0;

@@ -27,8 +27,8 @@ SOURCE = Path(__file__).resolve().parent.parent / "src"
 
 
 def layer_of(path: Path) -> int:
-    """Files at the top, such as the registry, come after every folder."""
-    return LAYERS.index(path.parts[0]) if len(path.parts) > 1 else len(LAYERS)
+    """Files at the top, such as the registry, are in the last layer, whose loader reads it."""
+    return LAYERS.index(path.parts[0]) if len(path.parts) > 1 else len(LAYERS) - 1
 
 
 def main() -> int:

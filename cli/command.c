@@ -17,6 +17,10 @@ static const struct {
     {"linalg", "DECOMPOSITION IN.npy -o OUT.npz [--memory 256M]",
      "decompose each matrix of a file, in that much memory, by one of:", linalg_command,
      print_decompositions},
+    {"run", "PROGRAM.lw [IN.npy... -o OUT.npz] [--verify]",
+     "run a saved program; --verify replays its stored samples", run_command},
+    {"inspect", "FILE", "show the arrays in a file, or the signature and weights of a program",
+     inspect_command},
 };
 
 static void print_usage(FILE *stream) {

@@ -35,5 +35,7 @@ exit_code doctor_command(const command_host *host, int count, char *const *argum
 exit_code linalg_command(const command_host *host, int count, char *const *arguments);
 
 void print_decompositions(FILE *stream);
+exit_code run_command(const command_host *host, int count, char *const *arguments);
+exit_code inspect_command(const command_host *host, int count, char *const *arguments);
 
 #endif

@@ -6,3 +6,6 @@ find_package(lanewise 0.1 REQUIRED)
 
 add_executable(normals normals.c)
 target_link_libraries(normals PRIVATE lanewise::lanewise m)
+
+add_executable(saved_program saved_program.c)
+target_link_libraries(saved_program PRIVATE lanewise::lanewise)

@@ -12,6 +12,7 @@ from . import (
     _manipulation,
     _methods,
     _polynomials,
+    _programs,
     _queues,
     _reductions,
     _searching,
@@ -58,6 +59,7 @@ from ._files import *
 from ._jit import *
 from ._manipulation import *
 from ._polynomials import *
+from ._programs import *
 from ._queues import *
 from ._reductions import *
 from ._row_sparse import RowSparse
@@ -121,6 +123,7 @@ __all__ += _manipulation.__all__
 __all__ += _reductions.__all__
 __all__ += _jit.__all__
 __all__ += _polynomials.__all__
+__all__ += _programs.__all__
 __all__ += _symbolic.__all__
 __all__ += _searching.__all__
 __all__ += _queues.__all__

@@ -18,10 +18,12 @@ function(add_example name source)
   if(LANEWISE_SANITIZE)
     target_link_options(${name} PRIVATE -fsanitize=${LANEWISE_SANITIZE})
   endif()
-  add_test(NAME ${name} COMMAND ${name})
+  add_test(NAME ${name} COMMAND ${name} ${ARGN})
 endfunction()
 
 add_example(example_normals ${PROJECT_SOURCE_DIR}/examples/c/normals.c)
+add_example(example_saved_program ${PROJECT_SOURCE_DIR}/examples/c/saved_program.c
+            ${PROJECT_SOURCE_DIR}/tests/data/version_1.lw)
 
 set(manual ${PROJECT_SOURCE_DIR}/docs/c.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})

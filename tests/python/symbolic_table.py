@@ -14,7 +14,7 @@ KEY = lw.random.key(7)
 WITHOUT_SIZES = """Array Cancelled DType Dim LinAlgWarning Spec __array_api_version__
 load save
 __array_namespace_info__ can_cast device_count devices finfo from_dlpack get_num_threads iinfo
-isdtype jit make_graph profile set_num_threads linalg.Status random.key"""
+export isdtype jit load_program make_graph profile set_num_threads linalg.Status random.key"""
 
 # Each row is a function of (x, v, a) and of their sizes (n, m), with the names that it tests.
 ROWS = {}

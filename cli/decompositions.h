@@ -21,7 +21,8 @@ typedef struct {
     factors (*compute)(lw_scope *s, problem p);
     const char *results[MOST_FACTORS];
     const char *variant; /* the one flag that it takes, or NULL */
-    /* At most how many arrays like the largest of an item's are in memory at once. */
+    /* At most how many arrays like the largest of an item's are in memory at once, with the
+     * kernels' scratch. They are measured, and rounded up. */
     int copies;
     bool takes_polynomials;
 } decomposition;

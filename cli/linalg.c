@@ -11,6 +11,9 @@
 
 enum { MOST_RESULTS = MOST_FACTORS + 1, STATUS_COUNT = LW_LINALG_NOT_HERMITIAN + 1 };
 
+/* For statuses and masks, which count where the matrices are tiny. */
+enum { FLAG_BYTES = 8 };
+
 typedef struct {
     const linalg_job *job;
     catalog file;
@@ -76,7 +79,7 @@ static void rehearse(lw_scope *s, plan *p) {
     }
     /* Roots are the eigenvalues of a companion matrix. */
     if (method->takes_polynomials) largest = saturating_multiply(largest, larger(shape[1], 1));
-    p->item_bytes = saturating_multiply(largest, method->copies);
+    p->item_bytes = saturating_multiply(saturating_add(largest, FLAG_BYTES), method->copies);
     if (p->count > 0 && p->item_bytes > p->job->memory)
         scope_fail(
             s, LW_ERROR_VALUE,

@@ -99,6 +99,27 @@ def test_like_must_have_the_same_leaves(path):
             lw.load(path, like=like)
 
 
+@pytest.mark.parametrize("dtype", [lw.float16, lw.bfloat16])
+def test_training_resumes_bit_for_bit(path, rng, dtype):
+    def loss(params, x):
+        return lw.mean((x @ params["w"] + params["b"]) ** 2)
+
+    x, w = rng.normal(size=(2, 3, 3)).astype("f4")
+    params = {"w": lw.asarray(w), "b": lw.zeros(3, dtype=lw.float32)}
+    optimizer = lw.optim.adam(0.01)
+    halves = lw.tree.map(lambda leaf: leaf.astype(dtype), params)
+    stepped = optimizer.step(halves, halves, optimizer.init(halves))
+    lw.save(path, stepped)
+    assert_same(lw.load(path, like=(halves, optimizer.init(halves))), stepped)
+
+    trainer = lw.amp.Trainer(loss, optimizer, level="O2", dtype=dtype)
+    _, state = trainer.step(trainer.init(params), x)
+    lw.save(path, state)
+    resumed = lw.load(path, like=trainer.init(params))
+    assert_same(resumed, state)
+    assert_same(trainer.step(resumed, x), trainer.step(state, x))
+
+
 def test_other_libraries_see_leaves_by_their_paths(tmp_path, peer):
     tree, safetensors = {"layers": [Moments(X, Y)]}, peer("safetensors.numpy")
     lw.save(tmp_path / "a.safetensors", tree)

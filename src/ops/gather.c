@@ -3,10 +3,6 @@
 
 #include "base/checked.h"
 
-typedef struct {
-    int64_t index_count, slice_rank, list_rank;
-} table_attributes;
-
 static bool check_table(lw_scope *s, const call *c, int first_index) {
     const table_attributes *a = c->attributes;
     if (a->index_count < 1 || a->index_count != c->operand_count - first_index)

@@ -9,6 +9,12 @@
 #include "lanewise/searching.h"
 #include "ops/ops.h"
 
+typedef struct {
+    int64_t index_count, slice_rank, list_rank;
+} table_attributes;
+
+extern const primitive scatter_set_primitive, scatter_add_primitive;
+
 /* One slice for each item. All axes of the indices are batch axes. */
 lw_array *gather(lw_scope *s, lw_array *table, int slice_rank, array_list indices);
 

@@ -13,16 +13,19 @@ port job_port(lw_scope *s, const cpu_job *job, const lw_array *x, int core_rank)
     return port_new(s, job->memory, job->isa->pack, x->data, dtype_size(x->dtype), items, core);
 }
 
-void cpu_run(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *const *outputs) {
-    const instruction_set *isa = isa_current(s);
-    if (!scope_ok(s)) return;
-    arena memory;
-    arena_init(&memory);
-    cpu_job job = {
-        isa, r,      inputs, outputs, outputs[0]->rank - r->outputs[0]->rank, outputs[0]->shape,
-        1,   &memory};
-    for (int i = 0; i < job.batch_rank; i++) job.item_count *= job.batch_shape[i];
+cpu_job cpu_job_new(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *const *outputs,
+                    arena *memory) {
+    int batch_rank = outputs[0]->rank - r->outputs[0]->rank;
+    cpu_job job = {isa_current(s), r, inputs, outputs, batch_rank, outputs[0]->shape, 1, memory};
+    for (int i = 0; i < batch_rank; i++) job.item_count *= job.batch_shape[i];
+    return job;
+}
 
+void cpu_run(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *const *outputs) {
+    arena memory;
+    cpu_job job = cpu_job_new(s, r, inputs, outputs, &memory);
+    if (!scope_ok(s)) return;
+    arena_init(&memory);
     switch (r->steps->kind) {
     case STEP_PRODUCT: run_product(s, &job); break;
     case STEP_REDUCE: run_reduce(s, &job); break;

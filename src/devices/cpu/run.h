@@ -14,8 +14,12 @@ typedef struct {
     int batch_rank;
     const int64_t *batch_shape;
     int64_t item_count;
-    arena *memory; /* for the plan */
+    arena *memory;         /* for the plan */
+    int64_t company_bytes; /* written by all the regions that share its dispatch */
 } cpu_job;
+
+cpu_job cpu_job_new(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *const *outputs,
+                    arena *memory);
 
 /* Packs a tile of the batch, runs every step on it in cache, and unpacks it. */
 void run_tiles(lw_scope *s, const cpu_job *job);

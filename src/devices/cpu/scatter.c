@@ -153,7 +153,8 @@ void run_scatter(lw_scope *s, const cpu_job *job) {
                         .strides = strides,
                         .shape = shape};
     if (!array_check_size(s, &updates)) return;
-    cpu_copy(s, job->inputs[0], job->outputs[0]);
+    if (job->inputs[0]->owner != job->outputs[0]->owner)
+        cpu_copy(s, job->inputs[0], job->outputs[0]);
     cpu_scatter(s, &(scatter_job){.table = job->outputs[0],
                                   .updates = &updates,
                                   .batch_rank = job->batch_rank,

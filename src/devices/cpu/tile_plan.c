@@ -182,7 +182,7 @@ static void plan_lookaheads(lw_scope *s, tile_plan *plan) {
         int64_t item_bytes = p->rows * p->size, bytes = item_bytes * plan->tile_size;
         int64_t share = round_up(divide_up(bytes, step_count), CACHE_LINE);
         if (p->items.axes[0].stride != item_bytes || bytes < CACHE_LINE ||
-            item_bytes * plan->job.item_count < BEYOND_CACHE)
+            larger(item_bytes * plan->job.item_count, plan->job.company_bytes) < BEYOND_CACHE)
             continue;
         if (!plan->lookaheads)
             plan->lookaheads = arena_allocate(s, plan->job.memory, count, sizeof(lookahead));

@@ -2,6 +2,7 @@
 #ifndef LANEWISE_DEVICES_CPU_TILE_PLAN_H
 #define LANEWISE_DEVICES_CPU_TILE_PLAN_H
 
+#include "base/parallel.h"
 #include "devices/cpu/lane_choice.h"
 
 typedef struct {
@@ -62,5 +63,7 @@ typedef struct {
 } tile_state;
 
 bool tile_plan_make(lw_scope *s, const cpu_job *job, tile_plan *plan);
+/* The loop that carries it out, which borrows the plan. */
+parallel_loop loop_over_tiles(const tile_plan *plan);
 
 #endif

@@ -125,18 +125,22 @@ static void run_range(const void *context, int64_t begin, int64_t end, worker *s
     }
 }
 
+parallel_loop loop_over_tiles(const tile_plan *plan) {
+    int64_t bands = plan->job.item_count / plan->row_length;
+    if (plan->crossings)
+        bands = bands / matrix_rows(plan) * divide_up(matrix_rows(plan), plan->band_rows);
+    int64_t unit_items =
+        smaller(plan->tile_size, round_up(plan->row_length, plan->group_size)) * plan->band_rows;
+    return (parallel_loop){.count = bands * divide_up(plan->row_length, plan->tile_size),
+                           .unit_nanoseconds = plan->item_nanoseconds * (double)unit_items,
+                           .scratch_size = plan->scratch_size,
+                           .run = run_range,
+                           .context = plan};
+}
+
 void run_tiles(lw_scope *s, const cpu_job *job) {
     tile_plan plan;
     if (!tile_plan_make(s, job, &plan)) return;
-    int64_t bands = job->item_count / plan.row_length;
-    if (plan.crossings)
-        bands = bands / matrix_rows(&plan) * divide_up(matrix_rows(&plan), plan.band_rows);
-    int64_t unit_items =
-        smaller(plan.tile_size, round_up(plan.row_length, plan.group_size)) * plan.band_rows;
-    parallel_loop tiles = {.count = bands * divide_up(plan.row_length, plan.tile_size),
-                           .unit_nanoseconds = plan.item_nanoseconds * (double)unit_items,
-                           .scratch_size = plan.scratch_size,
-                           .run = run_range,
-                           .context = &plan};
+    parallel_loop tiles = loop_over_tiles(&plan);
     (plan.calls_lapack ? lapack_parallel_run : parallel_run)(s, &tiles);
 }

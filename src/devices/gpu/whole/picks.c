@@ -83,7 +83,8 @@ static void update_slices(lw_scope *s, const gpu_job *listed, int64_t list_lengt
 
 void gpu_scatter(lw_scope *s, const gpu_job *job) {
     const slot *updates = job->region->inputs[1], *list = job->region->inputs[2];
-    device_copy(s, job->inputs[0], job->outputs[0]);
+    if (job->inputs[0]->owner != job->outputs[0]->owner)
+        device_copy(s, job->inputs[0], job->outputs[0]);
     gpu_job listed = *job;
     listed.batch_rank += list->rank;
     if (updates->rows == 0 || !rank_check(s, "scatter", listed.batch_rank)) return;

@@ -7,6 +7,7 @@
 typedef struct {
     const bool *marks; /* for each argument; NULL for none */
     int holders;       /* how many references to an argument are the caller's own */
+    bool lends;        /* the others may be borrowed: see in_place.h */
 } donation;
 
 /* Traces the taking over of those arguments. Where that succeeds at run time, the graph alone holds

@@ -13,8 +13,9 @@ graph *simplify(lw_scope *s, routine f, array_list like);
  * still be run and batched afterwards, but not differentiated. */
 void fuse(lw_scope *s, graph *g);
 
-/* Both, on the graph of `f` and on every graph that it holds. */
-graph *compile(lw_scope *s, routine f, array_list like);
+/* Both, on the graph of `f` and on every graph that it holds. `lenders` is for
+ * scatter_in_place. */
+graph *compile(lw_scope *s, routine f, array_list like, int lenders);
 
 typedef struct {
     int64_t region_count, buffer_count;

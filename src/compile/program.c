@@ -65,7 +65,8 @@ program *program_new(lw_scope *s, routine f, array_list like, donation donated) 
         trace_body(s, "jit", (routine){run_function, &t}, list_join(s, LIST_OF(always_true), like));
     lw_retain(p->traced);
     if (p->traced && freeze_captures(s, p->traced))
-        p->compiled = compile(s, (routine){run_at_top, &t}, like);
+        p->compiled =
+            compile(s, (routine){run_at_top, &t}, like, donated.lends ? donated.holders : 0);
     lw_retain(p->compiled);
     return scope_ok(s) ? p : NULL;
 }

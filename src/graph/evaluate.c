@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "graph/data_sizes.h"
+#include "graph/region_queue.h"
 #include "graph/trace.h"
 
 enum { NODES_PER_POLL = 64 };
@@ -62,8 +63,21 @@ static void interpret_nodes(lw_scope *s, const graph *g, binding *table, lw_arra
     }
 }
 
-void graph_interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs,
-                     node_rule rule, void *context, bool with_effects) {
+/* Some of a scope's references, from one mark to another. */
+typedef struct {
+    size_t begin, end;
+} references;
+
+static void give_up(lw_scope *s, references spare) {
+    for (size_t i = spare.begin; i < spare.end; i++) {
+        object *held = s->held[i];
+        s->held[i] = NULL;
+        object_release(held);
+    }
+}
+
+static void interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs,
+                      node_rule rule, void *context, bool with_effects, references spare) {
     arena memory;
     arena_init(&memory);
     binding *table = arena_allocate(s, &memory, g->value_count, sizeof *table);
@@ -74,6 +88,7 @@ void graph_interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_ar
         for (int i = 0; i < g->input_count; i++) bind(table, g->inputs[i], inputs[i]);
         for (capture *each = g->captures; each; each = each->next)
             bind(table, &each->value, each->array);
+        give_up(s, spare);
         interpret_nodes(s, g, table, operands, rule, context, with_effects);
         for (int i = 0; i < g->output_count && scope_ok(s); i++)
             outputs[i] = array_hold(s, table[g->outputs[i]->number].array);
@@ -82,6 +97,11 @@ void graph_interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_ar
     }
     for (int i = 0; i < g->output_count && !scope_ok(s); i++) outputs[i] = poison;
     arena_destroy(&memory);
+}
+
+void graph_interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_array **outputs,
+                     node_rule rule, void *context, bool with_effects) {
+    interpret(s, g, inputs, outputs, rule, context, with_effects, (references){0});
 }
 
 /* Running */
@@ -114,9 +134,15 @@ static void apply_symbolic(lw_scope *s, const node *n, lw_array **operands, lw_a
     arena_destroy(&memory);
 }
 
+typedef struct {
+    sizes_so_far sizes;
+    region_queue queue;
+} running;
+
 static void apply_node(lw_scope *s, const node *n, lw_array **operands, lw_array **results,
                        void *context) {
-    sizes_so_far *sizes = context;
+    sizes_so_far *sizes = &((running *)context)->sizes;
+    if (region_queue_offer(s, &((running *)context)->queue, n, operands, results)) return;
     if (!attributes_are_symbolic(&n->primitive->attributes, n->attributes))
         apply_into(s, n->primitive, n->attributes, n->operand_count, operands, results);
     else if (n->primitive == &dim_from_primitive)
@@ -125,17 +151,30 @@ static void apply_node(lw_scope *s, const node *n, lw_array **operands, lw_array
         apply_symbolic(s, n, operands, results, &sizes->bindings);
 }
 
-static array_list run(lw_scope *s, const graph *g, array_list inputs, bool with_effects) {
+static array_list run(lw_scope *s, const graph *g, array_list inputs, bool with_effects,
+                      references spare) {
     if (inputs.count != g->input_count)
         scope_fail(s, LW_ERROR_VALUE, "a graph of %d inputs is given %d", g->input_count,
                    inputs.count);
-    sizes_so_far sizes = {graph_match(s, g, inputs.items)};
+    running state; /* no initialiser, which would clear the queue's arena */
+    state.sizes = (sizes_so_far){graph_match(s, g, inputs.items)};
+    region_queue_init(&state.queue);
     array_list outputs = list_new(s, g->output_count);
     if (scope_ok(s))
-        graph_interpret(s, g, inputs.items, outputs.items, apply_node, &sizes, with_effects);
-    lw_release(sizes.kept);
+        interpret(s, g, inputs.items, outputs.items, apply_node, &state, with_effects, spare);
+    region_queue_finish(s, &state.queue);
+    lw_release(state.sizes.kept);
     return scope_ok(s) ? outputs : empty_list;
 }
 
-array_list graph_run(lw_scope *s, array_list inputs, void *g) { return run(s, g, inputs, true); }
-array_list graph_rerun(lw_scope *s, array_list inputs, void *g) { return run(s, g, inputs, false); }
+array_list graph_run(lw_scope *s, array_list inputs, void *g) {
+    return run(s, g, inputs, true, (references){0});
+}
+array_list graph_rerun(lw_scope *s, array_list inputs, void *g) {
+    return run(s, g, inputs, false, (references){0});
+}
+
+array_list graph_run_consuming(lw_scope *s, const graph *g, array_list inputs, size_t mark) {
+    if (!scope_continues(s)) return empty_list;
+    return run(s, g, inputs, true, (references){mark, lw_scope_mark(s)});
+}

@@ -18,5 +18,8 @@ void graph_interpret(lw_scope *s, const graph *g, lw_array *const *inputs, lw_ar
 array_list graph_run(lw_scope *s, array_list inputs, void *g);
 /* The same on inputs that it has seen before, and so without its checks and warnings. */
 array_list graph_rerun(lw_scope *s, array_list inputs, void *g);
+/* As graph_run, but it drops the scope's references from `mark` on, once it holds the inputs
+ * itself. So the body of a loop can write over the state that the last step made. */
+array_list graph_run_consuming(lw_scope *s, const graph *g, array_list inputs, size_t mark);
 
 #endif

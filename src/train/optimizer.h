@@ -93,7 +93,7 @@ bool parameters_check(lw_scope *s, const char *operation, const lw_optimizer *op
                       lw_array *const *parameters);
 
 /* lw_optimizer_step. With `borrows`, the caller is the Python extension, and tables are updated as
- * compile/borrowing.h describes. */
+ * compile/in_place.h describes. */
 void optimizer_step(lw_scope *s, lw_optimizer *optimizer, int count, lw_array **parameters,
                     const lw_gradient *gradients, lw_array **state, const lw_step_options *options,
                     bool borrows);

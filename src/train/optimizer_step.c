@@ -213,8 +213,9 @@ void optimizer_step(lw_scope *s, lw_optimizer *optimizer, int count, lw_array **
         list_join(s, list_view(count, parameters), list_view(plan.state_count, state));
     array_list inputs = list_join(s, leading_inputs(s, &plan, state[0], options),
                                   list_join(s, gradients_list(s, count, gradients), kept));
-    array_list outputs = composite_run(s, &optimizer->steps[borrows], (donation){0},
-                                       (routine){take_step, &plan}, inputs);
+    array_list outputs =
+        composite_run(s, &optimizer->steps[borrows], (donation){.holders = 2, .lends = borrows},
+                      (routine){take_step, &plan}, inputs);
     for (int i = 0; i < outputs.count; i++)
         if (outputs.items[i] == kept.items[i]) array_hold(s, kept.items[i]);
     list_store(s, list_head(outputs, count), parameters);

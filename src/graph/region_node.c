@@ -1,4 +1,4 @@
-#include "compile/fused.h"
+#include "graph/region_node.h"
 
 #include "base/memory.h"
 #include "devices/devices.h"
@@ -16,21 +16,17 @@ fused_region *fused_region_new(lw_scope *s, int input_count, int output_count) {
     return scope_adopt(s, &fused->header) && scope_ok(s) ? fused : NULL;
 }
 
-static const region *region_of(const void *attributes) {
-    return &((const fused_attributes *)attributes)->fused->region;
-}
-
 static int fused_result_count(const void *attributes) {
-    return region_of(attributes)->output_count;
+    return fused_region_of(attributes)->output_count;
 }
 
 static int fused_core_rank(const void *attributes, int operand) {
-    return region_of(attributes)->inputs[operand]->rank;
+    return fused_region_of(attributes)->inputs[operand]->rank;
 }
 
 /* A body from a file may give a result that is not what it declared. */
 static void fused_shape(lw_scope *s, call *c) {
-    const region *r = region_of(c->attributes);
+    const region *r = fused_region_of(c->attributes);
     for (int i = 0; i < r->input_count; i++) {
         const lw_array *x = c->operands[i];
         const slot *wanted = r->inputs[i];
@@ -51,7 +47,8 @@ static bool can_hold(const lw_array *operand, const lw_array *result) {
            shape_equal(operand->rank, operand->shape, result->rank, result->shape);
 }
 
-static void find_memory(lw_scope *s, const call *c, const region *r, int output) {
+bool fused_reuse_memory(const call *c, int output) {
+    const region *r = fused_region_of(c->attributes);
     lw_array *result = c->results[output];
     for (int i = 0; i < r->input_count; i++) {
         if (!region_may_overwrite(r->inputs[i], r->outputs[output]) ||
@@ -60,14 +57,15 @@ static void find_memory(lw_scope *s, const call *c, const region *r, int output)
         array_set_row_major(result);
         result->owner = object_retain(c->operands[i]->owner);
         result->data = c->operands[i]->data;
-        return;
+        return true;
     }
-    device_allocate(s, result);
+    return false;
 }
 
 static void fused_perform(lw_scope *s, const call *c) {
-    const region *r = region_of(c->attributes);
-    for (int i = 0; i < r->output_count; i++) find_memory(s, c, r, i);
+    const region *r = fused_region_of(c->attributes);
+    for (int i = 0; i < r->output_count; i++)
+        if (!fused_reuse_memory(c, i)) device_allocate(s, c->results[i]);
     if (scope_ok(s) && array_size(c->results[0]) > 0) device_run(s, r, c->operands, c->results);
 }
 

@@ -52,6 +52,7 @@ extern PyTypeObject *array_type;
 bool array_type_init(PyObject *module);
 
 static inline bool is_array_object(PyObject *x) { return Py_TYPE(x) == array_type; }
+/* Its elements may be lent out, so read those only through to_array. */
 static inline lw_array *array_of(PyObject *x) { return ((array_object *)x)->array; }
 
 /* New references, or NULL with the scope failed. */

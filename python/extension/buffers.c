@@ -82,6 +82,15 @@ static const char *reason_to_refuse(const lw_array *x, int flags) {
 
 int export_buffer(PyObject *self, Py_buffer *view, int flags) {
     lw_array *x = array_of(self);
+    if (x->value) { /* as it has while its elements are lent out */
+        lw_scope s;
+        open_scope(&s);
+        to_array(&s, self);
+        PyObject *none = close_with_object(&s, NULL);
+        view->obj = NULL;
+        if (!none) return -1;
+        Py_DECREF(none);
+    }
     const char *reason = reason_to_refuse(x, flags);
     if (reason) {
         view->obj = NULL;

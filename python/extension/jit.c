@@ -51,7 +51,7 @@ static program *traced_anew(lw_scope *s, PyObject *prepare, array_list like) {
     if (python_ok(s)) PyArg_UnpackTuple(parts, "jit", 3, 3, &f, &specs, &donated);
     if (python_ok(s) && specs != Py_None) like = to_specs(s, specs);
     /* An argument is held by its Array, and by the scope of the call. */
-    donation given = {to_marks(s, donated, like.count), 2};
+    donation given = {to_marks(s, donated, like.count), 2, .lends = true};
     program *p = program_new(s, python_routine(f), like, given);
     PyObject *structure = p ? PyObject_GetAttrString(f, "result") : NULL;
     if (python_ok(s)) p->note = object_retain(&python_function(s, structure)->header);

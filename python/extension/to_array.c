@@ -1,5 +1,6 @@
 /* Anything that a user may pass as an array: ours, numbers, nested lists, buffers, and the rest by
  * way of lanewise._foreign. */
+#include "compile/in_place.h"
 #include "dims.h"
 
 #include "devices/cpu/cpu.h"
@@ -210,7 +211,8 @@ static lw_array *from_foreign(lw_scope *s, PyObject *x) {
     lw_array *result = PyObject_CheckBuffer(x) ? import_buffer(s, x) : NULL;
     if (result) return result;
     PyObject *adapted = PyObject_CallFunctionObjArgs(adapt_function, x, NULL);
-    result = python_ok(s) && is_array_object(adapted) ? array_hold(s, array_of(adapted)) : poison;
+    result = python_ok(s) && is_array_object(adapted) ? array_hold(s, reclaim(s, array_of(adapted)))
+                                                      : poison;
     Py_XDECREF(adapted);
     return result;
 }
@@ -222,7 +224,8 @@ static lw_array *convert(lw_scope *s, PyObject *x, const lw_dtype *dtype, int de
         return dtype ? lw_astype(s, promote(s, "asarray", size, *dtype), *dtype) : size;
     }
     if (is_array_object(x) || !(is_nested(x) || is_number(x))) {
-        lw_array *result = is_array_object(x) ? array_hold(s, array_of(x)) : from_foreign(s, x);
+        lw_array *result =
+            is_array_object(x) ? array_hold(s, reclaim(s, array_of(x))) : from_foreign(s, x);
         return dtype
                    ? lw_astype(s,
                                result->is_literal ? promote(s, "asarray", result, *dtype) : result,

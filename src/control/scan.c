@@ -76,7 +76,7 @@ static void scan_perform(lw_scope *s, const call *c) {
         int64_t position = scan->reverse ? scan->length - 1 - step : step;
         for (int i = 0; i < sequences.count; i++)
             current.sequences.items[i] = lw_select(s, sequences.items[i], 0, position);
-        array_list outputs = routine_run(s, routine_of_graph(scan->body), inputs);
+        array_list outputs = graph_run_consuming(s, scan->body, inputs, mark);
         for (int i = first_stacked; i < outputs.count; i++)
             store_step(s, outputs.items[i], c->results[i], position);
         finish_step(s, mark, outputs, current.state);

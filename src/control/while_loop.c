@@ -33,7 +33,7 @@ static void while_perform(lw_scope *s, const call *c) {
     size_t mark = lw_scope_mark(s);
     /* After an error the test gives poison, which is false. */
     while (is_true(s, first_of(routine_run(s, routine_of_graph(loop->test), inputs))))
-        finish_step(s, mark, routine_run(s, routine_of_graph(loop->body), inputs), state);
+        finish_step(s, mark, graph_run_consuming(s, loop->body, inputs, mark), state);
     list_store(s, state, c->results);
 }
 

@@ -34,7 +34,14 @@ class _Skeleton:
 jax.tree_util.register_static(_Skeleton)
 
 
-def _varying_alike(arrays: tuple[jax.Array, ...]) -> list[jax.Array]:
+def _gathered(x: jax.Array) -> jax.Array:
+    """XLA cannot split our call. Where shardings are part of types, JAX must be told so."""
+    sharding = jax.typeof(x).sharding
+    whole = sharding.update(spec=jax.sharding.PartitionSpec())
+    return jax.reshard(x, whole) if any(sharding.spec) else x
+
+
+def _varying_alike(arrays: list[jax.Array]) -> list[jax.Array]:
     """Within `shard_map`, a primitive's inputs must all vary over the same axes of the mesh."""
     varying = [jax.typeof(x).manual_axis_type.varying for x in arrays]
     every = frozenset().union(*varying)
@@ -61,7 +68,7 @@ def wrap(f: Callable[..., Tree]) -> Callable[..., Any]:
             return x.astype(narrow.get(x.dtype.name, x.dtype))
 
         operation = operation_of(f, _TREES, signature, canonical)
-        leaves = call_p.bind(*_varying_alike(arrays), operation=operation)
+        leaves = call_p.bind(*_varying_alike([_gathered(x) for x in arrays]), operation=operation)
         return leaves, _Skeleton(results_for(operation, arrays)[1])
 
     call.__name__ = getattr(f, "__name__", "lanewise")

@@ -7,6 +7,7 @@ the results come flat, under the name of a skeleton from which the compiler buil
 import types
 from typing import Any
 
+import numpy as np
 import torch
 import torch._dynamo
 from torch import Tensor
@@ -21,6 +22,10 @@ _NUMBERS = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
 # Each is a `TreeSpec` and which of its leaves are None. The compiler would read a list or a dict
 # only once, and miss what is added later, but it reads attributes one by one.
 _skeletons = types.ModuleType("skeletons")
+
+
+def _for_graph(x: Any) -> Any:
+    return _NONE if x is None else torch.as_tensor(x) if isinstance(x, np.ndarray) else x
 
 
 def _constant(x: Any) -> Any:
@@ -44,7 +49,7 @@ _call_untraced = torch._dynamo.nonstrict_trace(_call)
 
 
 def call_by_key(key: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Tree:
-    arguments = tree_map(lambda x: _NONE if x is None else x, (args, kwargs))
+    arguments = tree_map(_for_graph, (args, kwargs))
     ((name, tensors),) = _call_untraced(key, arguments).items()
     definition, is_none = getattr(_skeletons, name)
     rest = iter(tensors)

@@ -16,6 +16,7 @@ from .._bridges.operation import Layout, Operation
 from .._devices import device_count
 
 _DTYPES = {dtype.name: getattr(torch, dtype.name) for dtype in _dtypes.ALL}
+_CPU = torch.device("cpu")
 _NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 
 # An operator's arguments are plain data, so it knows an operation by a key. PyTorch keeps compiled
@@ -77,14 +78,13 @@ def results_for(
 
 
 def _device_of(inputs: Sequence[Tensor]) -> torch.device:
-    devices = list(dict.fromkeys(x.device for x in inputs if not x.is_cpu))
+    devices = {x.device for x in inputs if not x.is_cpu}
     if len(devices) > 1:
-        raise RuntimeError(f"wrap: the tensors are on {devices[0]} and on {devices[1]}")
-    return devices[0] if devices else inputs[0].device
+        raise RuntimeError(f"wrap: the tensors are on several devices: {devices}")
+    return devices.pop() if devices else _CPU
 
 
-def _allocate(operation: Operation, inputs: Sequence[Tensor]) -> list[Tensor]:
-    device, layouts = _device_of(inputs), results_for(operation, inputs)[0]
+def _allocate(layouts: Sequence[Layout], device: torch.device) -> list[Tensor]:
     return [torch.empty(shape, dtype=_DTYPES[dtype], device=device) for dtype, shape in layouts]
 
 
@@ -98,7 +98,8 @@ def _run(key: str, inputs: Sequence[Tensor]) -> list[Tensor]:
         )
         return [x.to(device) for x in _run(key, [x.cpu() for x in inputs])]
     operation = _find(key)
-    results = _allocate(operation, inputs)
+    layouts = tuple([_layout(x, tuple(x.shape)) for x in inputs])
+    results = _allocate(operation.results_for(layouts)[0], device)
     arrays = tuple(_core.from_capsule(to_dlpack(x)) for x in itertools.chain(inputs, results))
     operation.run(
         arrays[: len(inputs)],
@@ -111,7 +112,7 @@ def _run(key: str, inputs: Sequence[Tensor]) -> list[Tensor]:
 def _run_without_values(key: str, inputs: Sequence[Tensor]) -> list[Tensor]:
     operation = _find(key)
     _compiled.add(operation)
-    return _allocate(operation, inputs)
+    return _allocate(results_for(operation, inputs)[0], _device_of(inputs))
 
 
 def _find(key: str) -> Operation:

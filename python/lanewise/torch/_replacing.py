@@ -10,13 +10,13 @@ from torch import Tensor
 from torch._subclasses.fake_tensor import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 
-from .. import _reductions
+from .. import _reductions, _tree
 from .._bridges.operation import Operation
 from .._flat import Leaves
 from ..linalg import Status
+from ._autograd import apply
 from ._opaque import opaque
 from ._operator import is_device_ours, results_for
-from ._wrap import apply_for_tree
 
 _DTYPES = (torch.float32, torch.float64, torch.complex64, torch.complex128)
 _TENSOR_TYPES = (Tensor, torch.nn.Parameter, FakeTensor, FunctionalTensor)
@@ -83,10 +83,10 @@ def compute(
     """The kernel's result. A matrix whose status is among `errors` raises a `LinAlgError`."""
     operation = _operation(name, kernel, errors, **options)
     try:
-        results_for(operation, tensors)
+        structure = results_for(operation, tensors)[1]
     except (TypeError, ValueError):  # the shapes or the options are wrong
         raise Unserved from None
-    return apply_for_tree(operation, tensors)[0]
+    return _tree.unflatten(structure.children[0], apply(operation, tensors))
 
 
 def _store(result: Any, out: Any) -> Any:

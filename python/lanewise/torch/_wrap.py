@@ -1,7 +1,7 @@
 """Lanewise functions as PyTorch's."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from torch.utils import _pytree
 
 from .. import _core, _tree
 from .._bridges.arguments import Trees, operation_of, take_apart
-from .._bridges.operation import Operation
 from .._creation import asarray
 from .._flat import require_function
 from .._typing import Tree
@@ -22,10 +21,6 @@ from ._operator import results_for
 _CACHED_SIGNATURES = 64
 _TREES = Trees(_pytree.tree_flatten, lambda definition, leaves: definition.unflatten(leaves))
 _ARRAY_TYPES = (Tensor, np.ndarray, _core.Array)
-
-
-def apply_for_tree(operation: Operation, inputs: Sequence[Tensor]) -> Tree:
-    return _tree.unflatten(results_for(operation, inputs)[1], apply(operation, inputs))
 
 
 def _tensor(x: Any) -> Tensor:
@@ -48,6 +43,7 @@ def wrap(f: Callable[..., Tree]) -> Callable[..., Any]:
         arrays, signature = take_apart(_TREES, args, kwargs, _ARRAY_TYPES)
         if not arrays:
             raise TypeError("wrap: no argument is a tensor, so the results have no device")
-        return apply_for_tree(operation_for(signature), [_tensor(x) for x in arrays])
+        operation, inputs = operation_for(signature), [_tensor(x) for x in arrays]
+        return _tree.unflatten(results_for(operation, inputs)[1], apply(operation, inputs))
 
     return opaque(wrapped)

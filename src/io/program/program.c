@@ -155,7 +155,7 @@ static graph *compiled_graph(lw_scope *s, lw_program *p) {
     graph *known = atomic_load(&p->compiled);
     if (known) return known;
     array_list like = arrays_like_values(s, p->traced->input_count - 1, p->traced->inputs + 1);
-    graph *g = compile(s, (routine){run_at_top, p->traced}, like);
+    graph *g = compile(s, (routine){run_at_top, p->traced}, like, 0);
     if (g && atomic_compare_exchange_strong(&p->compiled, &known, g)) lw_retain(g);
     return g;
 }

@@ -37,12 +37,14 @@ static region_value *operand_of(lw_scope *s, const builder *b, const member *m, 
     if (operand->is_member || (operand->view.source && operand->view.rank == rank)) return operand;
 
     region *r = b->region;
-    slot *input = slot_for(s, b, v, rank);
+    value *stored = operand->stored ? operand->stored : v;
+    slot *input = slot_for(s, b, stored, rank), *loaded = input;
+    if (stored != v) region_convert(s, r, input, loaded = slot_for(s, b, v, rank));
     if (!scope_ok(s)) return operand;
     input->is_shared = rank == v->rank && b->batch_rank > 0;
-    b->operands[r->input_count] = v;
+    b->operands[r->input_count] = stored;
     r->inputs[r->input_count++] = input;
-    *operand = (region_value){.view = view_of_slot(s, r, input)};
+    *operand = (region_value){.stored = operand->stored, .view = view_of_slot(s, r, loaded)};
     return operand;
 }
 

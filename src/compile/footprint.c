@@ -5,6 +5,7 @@
 
 enum {
     SMALL_CORE = 1024,
+    FOLDED_CORE = 8192,     /* too little work to share among threads */
     LONG_CORE = 32768,      /* a few of these fit in the second-level cache, one item at a time */
     MANY_ITEMS = 16,        /* enough to fill lanes, and to keep threads busy */
     LARGEST_PRODUCT = 4096, /* multiply-adds, with many items */
@@ -29,7 +30,8 @@ int64_t core_rows(const value *v, int batch_rank) {
 static bool has_many_items(footprint f) { return product_of(f.rank, f.batch) >= MANY_ITEMS; }
 
 static bool fits(footprint f) {
-    return f.rows <= (!f.has_lanes && has_many_items(f) ? LONG_CORE : SMALL_CORE);
+    if (f.has_lanes) return f.rows <= SMALL_CORE;
+    return f.rows <= (has_many_items(f) ? LONG_CORE : f.has_folds ? FOLDED_CORE : SMALL_CORE);
 }
 
 static footprint narrowed(footprint f, int rank) {
@@ -49,6 +51,7 @@ bool footprints_join(footprint *joint, footprint other, int rank) {
     rank = (int)smaller(rank, shared_batch_rank(*joint, other));
     footprint both = narrowed(*joint, rank);
     both.rows = larger(both.rows, narrowed(other, rank).rows);
+    both.has_folds |= other.has_folds;
     both.has_lanes |= other.has_lanes;
     if (fits(both)) *joint = both;
     return fits(both);
@@ -80,6 +83,8 @@ static bool is_small_product(const region *r, footprint f) {
 static void read_steps(member *m, const region *r) {
     m->kind = r->steps->kind;
     m->op = r->steps->op;
+    m->footprint.has_folds = m->kind == STEP_REDUCE;
+    m->only_converts = m->kind == STEP_CONVERT && !r->steps->next;
     if (!is_whole_array(m->kind)) m->role = JOINS_AS_STEPS;
     if (m->kind == STEP_REDUCE || m->kind == STEP_CONCAT ||
         (m->kind == STEP_PRODUCT && is_small_product(r, m->footprint)))
@@ -106,7 +111,7 @@ member member_for(lw_scope *s, node *n) {
     if (attributes_are_symbolic(&p->attributes, n->attributes)) return m;
 
     footprint *f = &m.footprint;
-    *f = (footprint){batch_rank_of(n), n->results[0].shape};
+    *f = (footprint){batch_rank_of(n), n->results[0].shape, .has_folds = !p->view}; /* it may */
     for (int i = 0; i < n->operand_count; i++)
         f->rows = larger(f->rows, core_rows(n->operands[i], operand_batch_rank(n, i)));
     for (int i = 0; i < n->result_count; i++)

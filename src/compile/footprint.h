@@ -11,6 +11,7 @@ typedef struct {
     int rank;
     const lw_dim *batch;
     int64_t rows;   /* of the largest core */
+    bool has_folds; /* then each step outside a region would be a pass of its own over the rows */
     bool has_lanes; /* a lane kernel takes one problem from each item, so its batch is fixed */
 } footprint;
 
@@ -26,6 +27,7 @@ typedef struct member {
     fusion_role role;
     step_kind kind; /* of that whole-array step, */
     scalar_op op;   /* and its operation */
+    bool only_converts;
     footprint footprint;
     bool is_inside, is_outside; /* a view may be both */
     struct member *next;

@@ -79,8 +79,9 @@ static void link_as_region(lw_scope *s, const fuser *f, member *members) {
     for (const member *m = members; m; m = m->next) {
         for (int i = 0; i < m->node->operand_count; i++) {
             f->uses[m->node->operands[i]->number]--;
+            region_value *known = &f->values[m->node->operands[i]->number];
             if (!open_group_of(f, m->node->operands[i]))
-                f->values[m->node->operands[i]->number] = (region_value){0};
+                *known = (region_value){.stored = known->stored};
         }
         for (int i = 0; i < m->node->result_count; i++)
             f->values[m->node->results[i].number].is_member = true;
@@ -143,6 +144,17 @@ static group *join_or_close(lw_scope *s, const fuser *f, group *own, const value
     return own;
 }
 
+/* Weights that all items share are often in another dtype. Their only user can convert them as it
+ * loads them, and so spare a kernel. */
+static void absorb_conversion(const fuser *f, const member *user, const value *operand) {
+    group *g = open_group_of(f, operand);
+    if (!g || g->size > 1 || !g->first->only_converts || user->role != JOINS_AS_STEPS ||
+        f->uses[operand->number] > 1)
+        return;
+    f->values[operand->number].stored = g->first->node->operands[0];
+    g->first = NULL;
+}
+
 static void join_operands(lw_scope *s, fuser *f, member candidate) {
     member *m = arena_copy(s, &f->memory, &candidate, 1, sizeof *m);
     group *own = arena_copy(s, &f->memory, &(group){candidate.footprint, m, m, 1}, 1, sizeof *own);
@@ -150,8 +162,11 @@ static void join_operands(lw_scope *s, fuser *f, member candidate) {
     const node *n = candidate.node;
     int rank = candidate.footprint.rank;
     /* An operand that broadcasts along the first axis can join only a region that has no batch. */
-    for (int i = 0; i < n->operand_count; i++)
-        if (operand_batch_rank(n, i) < rank) own = join_or_close(s, f, own, n->operands[i], 0);
+    for (int i = 0; i < n->operand_count; i++) {
+        if (operand_batch_rank(n, i) == rank) continue;
+        absorb_conversion(f, m, n->operands[i]);
+        own = join_or_close(s, f, own, n->operands[i], 0);
+    }
     for (int i = 0; i < n->operand_count; i++) own = join_or_close(s, f, own, n->operands[i], rank);
     for (int i = 0; i < n->result_count; i++) f->groups[n->results[i].number] = own;
 }

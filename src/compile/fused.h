@@ -11,6 +11,7 @@ typedef struct {
     bool is_member; /* some member makes it */
     bool is_needed; /* by a member that is inside */
     bool is_output;
+    value *stored;   /* unless NULL, no node makes it: it is this, converted as it is loaded */
     slot_view view;  /* no source until it is made or loaded */
     slot *last_read; /* its rows in order, as the last step to ask had them broadcast */
 } region_value;

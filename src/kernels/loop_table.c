@@ -117,6 +117,7 @@ const loop_table LOOP_TABLE = {
     .convert_from = {SOURCES(ENTRY)},
 #ifdef IS_REAL_FLOAT
     .map_vectors = map_vectors,
+    .map_exponential = map_exponential,
 #endif
 #ifdef HAS_BAGS
     .sum_bag = sum_bag,

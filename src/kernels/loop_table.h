@@ -96,6 +96,8 @@ typedef struct {
     /* Like a map_loop, for a function of one or two vectors. Only float32 and float64 have it. */
     void (*map_vectors)(vector_function f, int arity, void *result, void *const *operands,
                         int64_t count);
+    /* The same for `exp`, which it spares the arguments whose result is 0. */
+    void (*map_exponential)(vector_function exp, void *result, const void *x, int64_t count);
     int product_rows, product_columns;
     void (*product)(const product_block *block);
     void (*direct_product)(const product_run *run); /* for floats, where vectors have masks */

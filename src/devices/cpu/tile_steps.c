@@ -34,9 +34,12 @@ static void run_loop(const tile_plan *plan, const planned_step *planned, const t
     for (int i = 0; i < map->input_count; i++) operands[i] = rows_of(state, map->slots[i]);
     const slot *result = map->slots[map->input_count];
     int64_t count = result->rows * state->pitch;
-    if (planned->vectors)
-        plan->job.isa->loops[result->dtype]->map_vectors(planned->vectors, map->input_count,
-                                                         rows_of(state, result), operands, count);
+    const loop_table *loops = plan->job.isa->loops[result->dtype];
+    if (planned->vectors && map->op == OP_EXP)
+        loops->map_exponential(planned->vectors, rows_of(state, result), operands[0], count);
+    else if (planned->vectors)
+        loops->map_vectors(planned->vectors, map->input_count, rows_of(state, result), operands,
+                           count);
     else
         planned->loop(rows_of(state, result), operands, count);
 }

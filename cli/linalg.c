@@ -19,7 +19,7 @@ typedef struct {
     catalog file;
     const stored_array *matrices;
     int batch_rank, result_count; /* the last result is the status */
-    int64_t count, item_bytes;    /* of matrices, and of the memory that each takes */
+    int64_t count, capacity;      /* how many matrices there are, and how many fit at once */
     stored_array results[MOST_RESULTS];
     int64_t shapes[MOST_RESULTS][LW_MAX_RANK];
 } plan;
@@ -79,19 +79,20 @@ static void rehearse(lw_scope *s, plan *p) {
     }
     /* Roots are the eigenvalues of a companion matrix. */
     if (method->takes_polynomials) largest = saturating_multiply(largest, larger(shape[1], 1));
-    p->item_bytes = saturating_multiply(saturating_add(largest, FLAG_BYTES), method->copies);
-    if (p->count > 0 && p->item_bytes > p->job->memory)
+    int64_t item_bytes = saturating_multiply(saturating_add(largest, FLAG_BYTES), method->copies);
+    p->capacity = p->job->memory / item_bytes;
+    if (p->count > 0 && p->capacity == 0)
         scope_fail(
             s, LW_ERROR_VALUE,
             "one matrix of shape %s needs more memory than is allowed; give --memory %" PRId64 "M",
-            shape_phrase(core_rank, shape + 1).chars, divide_up(p->item_bytes, 1 << 20));
+            shape_phrase(core_rank, shape + 1).chars, divide_up(item_bytes, 1 << 20));
 }
 
 /* The largest box of the input that fits, begins at matrix `first`, and has consecutive matrices:
  * the last axes whole, a range of the one before them, and one index of the rest. Returns how many
  * it has. */
 static int64_t choose_box(const plan *p, int64_t first, int64_t *start, int64_t *shape) {
-    int64_t room = p->job->memory / p->item_bytes, count = 1;
+    int64_t room = p->capacity, count = 1;
     shape_copy(shape, p->matrices->rank, p->matrices->shape);
     for (int axis = p->batch_rank - 1; axis >= 0; axis--) {
         int64_t size = shape[axis];

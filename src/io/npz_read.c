@@ -19,8 +19,11 @@ static stored_array read_array_header(lw_scope *s, const input *source, const zi
     size_t name_length = strlen(member->name) - strlen(".npy");
     char *name = scope_allocate(s, (int64_t)name_length + 1, 1);
     int64_t *kept = scope_allocate(s, stored.rank, sizeof *kept);
-    stored.name = name ? memcpy(name, member->name, name_length) : NULL;
-    stored.shape = kept ? memcpy(kept, shape, (size_t)stored.rank * sizeof *kept) : NULL;
+    if (!name || !kept) return (stored_array){0};
+    snprintf(name, name_length + 1, "%.*s", (int)name_length, member->name);
+    shape_copy(kept, stored.rank, shape);
+    stored.name = name;
+    stored.shape = kept;
     return stored;
 }
 

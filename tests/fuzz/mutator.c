@@ -18,16 +18,15 @@ typedef struct {
 
 static int read_seeds(lw_scope *s, seed *seeds) {
     glob_t found = {0};
-    int count = CHECK(glob("*", 0, NULL, &found) == 0) ? (int)found.gl_pathc : 0;
-    for (int i = 0; i < count && CHECK(i < MOST_SEEDS); i++) {
+    CHECK(glob("*", 0, NULL, &found) == 0 && found.gl_pathc <= MOST_SEEDS);
+    int count = 0;
+    for (size_t i = 0; i < found.gl_pathc && count < MOST_SEEDS; i++) {
         input *file = input_open(s, found.gl_pathv[i]);
-        if (!file || !CHECK(file->size <= LONGEST))
-            count = 0;
-        else
-            seeds[i] = (seed){input_text(s, file, "a seed", 0, file->size), file->size};
+        const char *bytes = file ? input_text(s, file, "a seed", 0, file->size) : NULL;
+        if (bytes && CHECK(file->size <= LONGEST)) seeds[count++] = (seed){bytes, file->size};
     }
     globfree(&found);
-    return count <= MOST_SEEDS && scope_ok(s) ? count : 0;
+    return count;
 }
 
 typedef struct {

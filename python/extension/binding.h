@@ -137,6 +137,11 @@ lw_linalg_options to_linalg_options(lw_scope *s, PyObject *const *args, lw_array
 /* A tuple. `results` ends with the status, or with NULL in its place. */
 PyObject *wrap_results(lw_scope *s, int factor_count, lw_array *const *results);
 
+/* files.c */
+
+/* Raises FileNotFoundError and its kin, where the scope's own error would be a plain OSError. */
+void raise_system_error(const lw_scope *s, const char *path);
+
 /* lapack.c */
 
 void lapack_init(void);

@@ -16,8 +16,7 @@ static const char *to_bytes(lw_scope *s, PyObject *x) {
     return python_ok(s) ? bytes : "";
 }
 
-/* Raises FileNotFoundError and its kin, where the scope's own error would be a plain OSError. */
-static void raise_system_error(const lw_scope *s, const char *path) {
+void raise_system_error(const lw_scope *s, const char *path) {
     errno = take_file_errno();
     if (errno != 0 && s->status == LW_ERROR_FILE && !PyErr_Occurred())
         PyErr_SetFromErrnoWithFilename(PyExc_OSError, path);

@@ -88,6 +88,10 @@ static dual_list run_rule(lw_scope *s, dual_list inputs, void *context) {
         list_join(s, inputs.primals, instantiate(s, inputs.tangents, inputs.primals));
     array_list both = list_copy(
         s, routine_run(s, routine_of(r->rule), list_join(s, LIST_OF(r->predicate), given)));
+    if (both.count % 2 != 0) {
+        scope_fail(s, LW_ERROR_VALUE, "custom_jvp: the rule must give one tangent for each result");
+        both = empty_list;
+    }
     dual_list out = {list_head(both, both.count / 2), list_tail(both, both.count / 2)};
     for (int i = 0; i < out.primals.count; i++) {
         lw_array *primal = out.primals.items[i] =

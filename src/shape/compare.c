@@ -54,6 +54,7 @@ static bool is_never_negative(prover *p, lw_dim d) {
 
 /* Whether a + margin <= b for certain. An attempt that overflows is no proof, and no error. */
 static bool proves_at_most(lw_scope *s, lw_dim a, int64_t margin, lw_dim b) {
+    if (!scope_ok(s)) return false;
     lw_scope attempt;
     scope_init(&attempt, NULL);
     lw_dim gap = dim_sum(&attempt, 3, (lw_dim[]){b, dim_multiply(&attempt, a, -1), -margin});

@@ -42,6 +42,9 @@ static const char **to_names(lw_scope *s, PyObject *tuple, int64_t count) {
     for (int64_t i = 0; names && i < count; i++) {
         PyObject *name = PyTuple_GetItem(tuple, i);
         names[i] = name == Py_None ? NULL : to_text(s, name);
+        if (names[i] && scope_ok(s) && PyUnicode_FindChar(name, 0, 0, PY_SSIZE_T_MAX, 1) >= 0)
+            scope_fail(s, LW_ERROR_VALUE, "export: a name has a null character after \"%s\"",
+                       names[i]);
     }
     return names;
 }
@@ -111,12 +114,19 @@ static PyObject *bind_export_program(lw_scope *s, PyObject *const *args) {
 /* Saving and loading */
 
 static PyObject *bind_save_program(lw_scope *s, PyObject *const *args) {
-    lw_program_save(s, to_program(s, args[0]), to_path(s, args[1]));
+    take_file_errno();
+    const char *path = to_path(s, args[1]);
+    lw_program_save(s, to_program(s, args[0]), path);
+    raise_system_error(s, path);
     return NULL;
 }
 
 static PyObject *bind_load_program(lw_scope *s, PyObject *const *args) {
-    return wrap_program(s, lw_load_program(s, to_path(s, args[0])));
+    take_file_errno();
+    const char *path = to_path(s, args[0]);
+    lw_program *p = lw_load_program(s, path);
+    raise_system_error(s, path);
+    return wrap_program(s, p);
 }
 
 static PyObject *bind_program_to_bytes(lw_scope *s, PyObject *const *args) {

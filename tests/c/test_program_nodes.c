@@ -19,7 +19,7 @@ static bool one_in(int chances) { return random_between(1, chances) == 1; }
 typedef struct {
     json_writer out;
     int64_t size, rank;
-    lw_dtype dtype;
+    lw_dtype first, others;
 } node_maker;
 
 /* 4 and 5 stand for the two symbols. */
@@ -42,10 +42,13 @@ static void put_any_sizes(node_maker *m, bool are_of_axes) {
     json_close(&m->out, ']');
 }
 
-static void put_any_dtype(node_maker *m) {
-    static const lw_dtype special[] = {LW_BOOL, LW_INT32, LW_INT64, LW_INT64};
-    lw_dtype other = one_in(4) ? (lw_dtype)random_between(0, DTYPE_COUNT - 1) : PICK(special);
-    json_put_string(&m->out, lw_dtype_name(one_in(3) ? other : m->dtype));
+static lw_dtype any_dtype(void) {
+    return one_in(3) ? LW_FLOAT32 : (lw_dtype)random_between(0, DTYPE_COUNT - 1);
+}
+
+static void put_any_dtype(node_maker *m, bool is_first) {
+    lw_dtype usual = is_first ? m->first : m->others;
+    json_put_string(&m->out, lw_dtype_name(one_in(6) ? any_dtype() : usual));
 }
 
 static void put_any_attribute(node_maker *m, saved_form form) {
@@ -59,7 +62,7 @@ static void put_any_attribute(node_maker *m, saved_form form) {
     case FORM_FLAG: json_put_bool(out, one_in(2)); break;
     case FORM_CHOICE: json_put_string(out, choice ? choice : ""); break;
     case FORM_TEXT: json_put_string(out, "cpu"); break;
-    case FORM_DTYPE: put_any_dtype(m); break;
+    case FORM_DTYPE: put_any_dtype(m, false); break;
     case FORM_SIZE: put_any_size(m, false); break;
     case FORM_SIZES: put_any_sizes(m, false); break;
     default: json_put_integer(out, random_between(0, 2));
@@ -79,7 +82,7 @@ static void put_inputs(node_maker *m, int count) {
         json_open(&m->out, '[');
         if (i == 0) json_put_string(&m->out, "bool");
         if (i == 0) put_range(&m->out, 0, 0);
-        if (i > 0) put_any_dtype(m);
+        if (i > 0) put_any_dtype(m, i == 1);
         if (i > 0) put_any_sizes(m, true);
         json_close(&m->out, ']');
     }
@@ -88,8 +91,9 @@ static void put_inputs(node_maker *m, int count) {
 
 /* A second node uses the last result, so that the first may be fused with it. */
 static const char *any_graph_of(lw_scope *s, const primitive *p) {
+    lw_dtype dtype = any_dtype(), index = one_in(2) ? LW_INT32 : LW_INT64;
     node_maker m = {json_writer_begin(s), random_between(0, 5), random_between(0, 3),
-                    (lw_dtype)random_between(0, DTYPE_COUNT - 1)};
+                    one_in(5) ? LW_BOOL : dtype, one_in(3) ? index : dtype};
     int count =
         p->operand_count == ANY_COUNT ? (int)random_between(1, MOST_OPERANDS) : p->operand_count;
     int results = abs(p->result_count), last = count + results;

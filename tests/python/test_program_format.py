@@ -187,7 +187,7 @@ def test_corruption_is_named(tmp_path):
     lw.save(tmp_path / "plain.safetensors", {"x": np.ones(2)})
     with pytest.raises(ValueError, match="holds arrays, but no program"):
         lw.load_program(tmp_path / "plain.safetensors")
-    with pytest.raises(OSError, match=r"missing\.lw"):
+    with pytest.raises(FileNotFoundError, match=r"missing\.lw"):
         lw.load_program(tmp_path / "missing.lw")
 
 
@@ -298,6 +298,14 @@ def test_a_body_cannot_lie_about_its_results():
     ]
     with pytest.raises(ValueError, match=r"shape \(500,\) is not what was compiled for"):
         with_graphs([liar, graph(nodes, [4], three)]).load()(np.ones(3))
+
+
+def test_a_rule_cannot_give_a_tangent_too_many():
+    rule = graph([], [1, 2, 2], [["float64", [{"size": 0}]]] * 2)
+    node = ["custom_jvp", [0, 1], {"argument_count": 1, "rule": 1, "body": 0}]
+    program = with_graphs([graph([], [1]), rule, graph([node], [2])]).load()
+    with pytest.raises(ValueError, match="one tangent for each result"):
+        lw.jacrev(program)(np.ones(2))
 
 
 def test_a_checkpoint_has_no_other_branch_to_take():

@@ -66,6 +66,34 @@ def test_checks_and_warnings_are_saved():
         program(np.zeros((0, 3, 3)))
 
 
+@pytest.mark.parametrize("start", ["", "a"])
+def test_a_long_message_may_be_cut_anywhere(start):
+    program = lw.export(lambda x: lw.check(x.shape[0] < 9, start + "é" * 300), [VECTOR])
+    with pytest.raises(ValueError, match="check failed"):
+        reloaded(program)(np.ones(9))
+
+
+def test_a_step_of_training_is_a_program(rng):
+    def loss(params, indices, labels):
+        bags = lw.ragged.lengths_sum(params["table"], indices, lw.asarray([1, 3]))
+        return lw.nn.cross_entropy(lw.nn.gelu(lw.nn.layer_norm(bags)) @ params["w"], labels)
+
+    trainer = lw.amp.Trainer(loss, lw.optim.adam(0.1), level="O2", dtype=lw.bfloat16)
+    shapes = {"table": (5, 4), "w": (4, 3)}
+    state = trainer.init({k: rng.standard_normal(v, np.float32) for k, v in shapes.items()})
+    batch = np.array([4, 0, 1, 1]), np.array([2, 0])
+    step = reloaded(lw.export(trainer.step, [state, *batch]))
+    found, wanted = (
+        step(step(state, *batch)[1], *batch),
+        trainer.step(trainer.step(state, *batch)[1], *batch),
+    )
+    lw.tree.map(
+        lambda x, y: np.testing.assert_allclose(x.tolist(), y.tolist(), 1e-5), found, wanted
+    )
+    with pytest.raises(IndexError, match="lengths_sum"):
+        step(state, batch[0] + 1, batch[1])
+
+
 def test_transforms_take_a_program(rng):
     def f(a):
         return lw.sum(lw.linalg.vector_norm(lw.linalg.polar(a)[1] @ lw.linalg.pinv(a), axis=-1))
@@ -160,6 +188,9 @@ def test_what_needs_this_process_is_refused_by_name():
         (in_a_loop, "pure_callback"),
         (lambda x: lw.enqueue(queue, x), "enqueue"),
         (lambda x: lw.dequeue(queue, lw.Spec((), lw.int32)), "dequeue"),
+        (lw.dist.all_reduce, "all_sum"),
+        (lw.dist.all_gather, "all_gather"),
+        (lw.dist.broadcast, "from_root"),
     ]:
         with pytest.raises(TypeError, match=f"{name} cannot be saved"):
             lw.export(f, [VECTOR])
@@ -244,6 +275,8 @@ def test_groups_lie_in_the_order_given(weights, tmp_path, rng):
         ({"groups": {"g": ["layers"], "h": ["layers.0.b"]}}, "in the groups 'g' and 'h'"),
         ({"groups": {"g": [np.ones(5)]}}, 'does not use "g.0"'),
         ({"groups": {"": ["out"]}}, "group 0 has no name"),
+        ({"groups": {"g\0": []}}, "null character"),
+        ({"groups": {f"g{i}": [] for i in range(1025)}}, "more than 1024 groups"),
         ({"groups": {"g": "out"}}, "a list of names or arrays"),
         ({"samples": [np.ones((1, 3, 3))]}, "each sample must be a tuple"),
         ({"samples": [(np.ones((1, 3, 2)),)]}, r"must be float64 of shape \(b, 3, 3\)"),

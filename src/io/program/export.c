@@ -40,8 +40,7 @@ static int group_of(lw_scope *s, const lw_program *p, const lw_weight *weight) {
 static array_list add_weights(lw_scope *s, constant_names *names,
                               const lw_export_options *options) {
     lw_program *p = names->program;
-    p->info.groups = program_keep_names(s, p, "group", options->group_count, options->groups);
-    p->info.group_count = p->info.groups ? (int)options->group_count : 0;
+    program_set_groups(s, p, options->group_count, options->groups);
     int64_t count = options->weight_count + options->captured_count;
     int *groups = scope_allocate(s, count, sizeof *groups);
     for (int64_t i = 0; groups && i < count; i++) groups[i] = group_of(s, p, weight_at(options, i));

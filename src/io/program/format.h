@@ -11,7 +11,8 @@ enum {
     DEEPEST_GRAPHS = 64,        /* within one another, rules included */
     MOST_GRAPH_PARTS = 1 << 23, /* values in the file; and nodes, with bodies counted at each use */
     MOST_SIZE_TERMS = 1 << 22,  /* that working out the table of sizes may take */
-    LARGEST_CHECKED = 1 << 20   /* bytes of an array whose checksum is tested at once */
+    MOST_GROUPS = 1 << 10,
+    LARGEST_CHECKED = 1 << 20 /* bytes of an array whose checksum is tested at once */
 };
 
 /* The header's metadata. The checksum covers the parts before it, in this order. */

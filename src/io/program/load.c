@@ -79,9 +79,8 @@ static const char **texts_in(lw_scope *s, const json *list, const char *key) {
 }
 
 static void read_groups(lw_scope *s, lw_program *p, const json *groups) {
-    p->info.groups = program_keep_names(s, p, "group", groups->count, texts_in(s, groups, "name"));
-    p->info.group_count = groups->count;
-    for (int i = 0; p->info.groups && i < groups->count; i++) {
+    program_set_groups(s, p, groups->count, texts_in(s, groups, "name"));
+    for (int i = 0; i < p->info.group_count; i++) {
         const json *members = json_member(s, &groups->items[i], "weights", JSON_LIST);
         for (int k = 0; k < members->count; k++) {
             const char *name = json_string(s, "the name of a weight", &members->items[k]);

@@ -39,8 +39,9 @@ static int by_text(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-const char **program_keep_names(lw_scope *s, lw_program *p, const char *what, int64_t count,
-                                const char *const *names) {
+/* `what` is what they name. NULL on error. */
+static const char **keep_names(lw_scope *s, lw_program *p, const char *what, int64_t count,
+                               const char *const *names) {
     const char **kept = arena_allocate(s, &p->memory, count, sizeof *kept);
     const char **sorted = scope_allocate(s, count, sizeof *sorted);
     for (int64_t i = 0; i < count && scope_ok(s); i++) {
@@ -54,6 +55,13 @@ const char **program_keep_names(lw_scope *s, lw_program *p, const char *what, in
         if (strcmp(sorted[i - 1], sorted[i]) == 0)
             scope_fail(s, LW_ERROR_VALUE, "two %ss are named \"%s\"", what, sorted[i]);
     return scope_ok(s) ? kept : NULL;
+}
+
+void program_set_groups(lw_scope *s, lw_program *p, int64_t count, const char *const *names) {
+    if (count > MOST_GROUPS)
+        scope_fail(s, LW_ERROR_VALUE, "there are more than %d groups", MOST_GROUPS);
+    p->info.groups = keep_names(s, p, "group", count, names);
+    p->info.group_count = p->info.groups ? (int)count : 0;
 }
 
 static uint64_t hash_of_name(const char *name) { return hash_bytes(0, name, strlen(name)); }
@@ -97,7 +105,7 @@ static const char *const *default_names(lw_scope *s, const char *side, int count
 
 static const lw_named_spec *describe_side(lw_scope *s, lw_program *p, const char *side, int count,
                                           value *const *values, const char *const *names) {
-    names = program_keep_names(s, p, side, count, names ? names : default_names(s, side, count));
+    names = keep_names(s, p, side, count, names ? names : default_names(s, side, count));
     lw_named_spec *specs = arena_allocate(s, &p->memory, count, sizeof *specs);
     for (int i = 0; specs && i < count; i++)
         specs[i] = (lw_named_spec){names[i], values[i]->dtype, values[i]->rank, values[i]->shape};

@@ -38,9 +38,8 @@ struct lw_program {
 lw_program *saved_program_new(lw_scope *s);
 /* A copy of the text that lasts as long as the program; "" on error. */
 const char *program_keep_text(lw_scope *s, lw_program *p, const char *text);
-/* The same for a list of names, none of which may be empty or repeat. `what` is what they name. */
-const char **program_keep_names(lw_scope *s, lw_program *p, const char *what, int64_t count,
-                                const char *const *names);
+/* Copies the names, none of which may be empty or repeat. */
+void program_set_groups(lw_scope *s, lw_program *p, int64_t count, const char *const *names);
 /* NULL on error, as when the name is taken. */
 program_array *program_add_array(lw_scope *s, lw_program *p, const char *name, lw_array *x,
                                  uint32_t crc);

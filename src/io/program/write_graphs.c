@@ -7,6 +7,7 @@
 #include "io/program/rules.h"
 #include "io/program/sizes.h"
 #include "io/program/vocabulary.h"
+#include "io/utf8.h"
 
 /* A rule usually calls its own function, whose rule is then needed for the next derivative, and so
  * on without end. A backward rule takes a level of its own, and may lead to another. */
@@ -65,13 +66,16 @@ static bool require_savable(lw_scope *s, const graph *g) {
     return scope_ok(s);
 }
 
-/* Rules */
-
-/* A message may have been cut short within a character. */
-static void make_plain(phrase *text) {
-    for (size_t i = 0; i < text->length; i++)
-        if ((unsigned char)text->chars[i] >= 128) text->chars[i] = '?';
+/* A message may have been cut short within a character, and is then made plain ASCII. */
+static void put_message(json_writer *out, const char *text) {
+    size_t length = strlen(text);
+    char *plain = is_utf8(text) ? NULL : scope_allocate(out->s, (int64_t)length + 1, 1);
+    for (size_t i = 0; plain && i < length; i++)
+        plain[i] = (char)((unsigned char)text[i] < 128 ? text[i] : '?');
+    json_put_string(out, plain ? plain : text);
 }
+
+/* Rules */
 
 /* A rule that cannot be traced, as one that looks at values, need not stop a program that is never
  * differentiated. This takes back the error, if it is of that kind. */
@@ -101,8 +105,7 @@ static void put_rule(graph_writer *w, json_writer *out, const node *n, const lw_
     if (g && require_savable(w->s, g)) {
         json_put_integer(out, write_graph(w, g, depth));
     } else if (!program_needs_it && excuse_error(w, &reason)) {
-        make_plain(&reason);
-        json_put_string(out, reason.chars);
+        put_message(out, reason.chars);
     }
 }
 
@@ -135,7 +138,7 @@ static void put_attribute(graph_writer *w, json_writer *out, const node *n, cons
     case FORM_REAL: json_put_integer(out, *(int64_t *)memcpy(&bits, member, sizeof bits)); break;
     case FORM_FLAG: json_put_bool(out, *(const int64_t *)member != 0); break;
     case FORM_CHOICE: put_choice(out, f, form, *(const int64_t *)member); break;
-    case FORM_TEXT: json_put_string(out, *(const char *const *)member); break;
+    case FORM_TEXT: put_message(out, *(const char *const *)member); break;
     case FORM_DTYPE: json_put_string(out, lw_dtype_name(*(const lw_dtype *)member)); break;
     case FORM_DTYPES: put_dtypes(out, *(const dim_list *)member); break;
     case FORM_SIZE: put_size(&w->sizes, out, *(const lw_dim *)member); break;

@@ -31,7 +31,7 @@ void device_wait(lw_scope *s, const device *d) {
     if (d) gpu_wait(s, d);
 }
 
-static bool is_one_number(const lw_array *x) {
+bool is_one_number(const lw_array *x) {
     for (int i = 0; i < x->rank; i++)
         if (x->shape[i] != 1 && x->strides[i] != 0) return false;
     return array_size(x) > 0;
@@ -47,11 +47,18 @@ static array_list transferred(lw_scope *s, array_list arrays, const device *d, b
     return moved;
 }
 
+static bool suits_a_thread(const region_step *lanes) {
+    const lane_problem *p = lanes->problem;
+    if (lanes->kernel == LANE_ROOTS) return p->n <= GPU_LARGEST_SIDE; /* the degree */
+    if (larger(p->m, p->n) <= GPU_LARGEST_SIDE) return true;
+    for (int i = 0; i < lanes->input_count + lanes->output_count; i++)
+        if (lanes->slots[i]->rows > (int64_t)GPU_LARGEST_SIDE * GPU_LARGEST_SIDE) return false;
+    return smaller(p->m, p->n) <= GPU_THIN_SIDE;
+}
+
 static bool has_large_matrix(const region *r) {
     for (const region_step *step = r->steps; step; step = step->next)
-        if (step->kind == STEP_LANES &&
-            larger(step->problem->m, step->problem->n) > GPU_LARGEST_SIDE)
-            return true;
+        if (step->kind == STEP_LANES && !suits_a_thread(step)) return true;
     return false;
 }
 

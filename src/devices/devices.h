@@ -16,6 +16,9 @@ lw_array *device_duplicate(lw_scope *s, lw_array *x);
 /* The same elements there, which is `x` itself if it is there already. */
 lw_array *device_transfer(lw_scope *s, lw_array *x, const device *d);
 
+/* Whether all its elements lie in one place, so that a kernel can take it as a parameter. */
+bool is_one_number(const lw_array *x);
+
 /* As cpu_run and cpu_copy, on the device of the outputs. Inputs from elsewhere are brought there.
  */
 void device_run(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *const *outputs);

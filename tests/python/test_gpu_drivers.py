@@ -255,7 +255,61 @@ except KeyboardInterrupt:
     assert run_python(program, machine()) == ["[0 1 2]"]
 
 
+def test_idle_memory_makes_way_for_a_kernel():
+    program = """
+x = lw.asarray([1.0, 2.0], device="cuda:0")
+def try_to_add():
+    try:
+        x + x
+    except MemoryError as error:
+        print(str(error).partition(";")[0])
+for _ in ["loading", "launching"]:
+    large = lw.asarray(np.arange(100_000.0), device="cuda:0")
+    try_to_add()
+    del large
+    try_to_add()
+    print(number("launches").value)
+"""
+    assert run_python(program, machine(capacity=1 << 20, kernel_bytes=1 << 19)) == [
+        "out of memory on cuda:0 while loading a kernel",
+        "1",
+        "out of memory on cuda:0 while launching a kernel",
+        "2",
+    ]
+
+
+def test_what_suits_a_thread_is_one_launch():
+    program = """
+import warnings
+warnings.simplefilter("error")
+def ones(*shape):
+    return lw.ones((50, *shape), device="cuda:0")
+for f, *arrays in [
+    (lw.jit(lambda a, b: a @ b + 1), ones(100, 2), ones(2, 2)),
+    (lambda a, b: lw.linalg.solve(a, b, with_status=True), ones(3, 3), ones(3, 100)),
+    (lambda a: lw.linalg.svdvals(a, with_status=True), ones(256, 16)),
+    (lambda a: lw.roots(a, with_status=True), ones(65)),
+]:
+    number("launches").value = number("host_waits").value = 0
+    f(*arrays)
+    print(number("launches").value, number("host_waits").value)
+"""
+    assert run_python(program, machine()) == ["1 0"] * 4
+
+
 # On a device that computes
+
+
+def test_a_process_may_end_with_work_queued(gpu, tmp_path):
+    """PoCL compiles for a size of group at the first launch, on a thread of its own. The sleep is
+    a library that is slow to unload, and gives that thread the time to crash."""
+    program = f"""
+libc = ctypes.CDLL(None)
+libc.__cxa_atexit(libc.usleep, ctypes.c_void_p(500_000), None)
+lw.jit(lambda x: x + x + x)(lw.asarray([1, 2], device="{gpu}"))
+"""
+    settings = {"POCL_WORK_GROUP_SPECIALIZATION": 1, "POCL_CACHE_DIR": tmp_path}
+    assert run_python(program, settings | {"LANEWISE_CACHE_DIR": ""}) == []
 
 
 def test_work_goes_on_after_a_memory_error(gpu):

@@ -97,7 +97,7 @@ agree("svd", random((65, 65)))
         ('"svd", x', ["cusolver"], {"FAILING": "cusolverDnCreate", "STATUS": 1}, ["status 1"]),
         ('"eig", x, balance=False', ["cusolver"], {}, ["may balance"]),
         ('"svd", x, max_sweeps=9999', ["cusolver"], {}, ["cannot count sweeps"]),
-        ('"svd", x[:3]', ["cusolver"], {}, ["so thin"]),
+        ('"svd", random((3, 1400))', ["cusolver"], {}, ["so thin"]),
     ],
 )
 def test_the_host_takes_over_with_one_warning_that_says_why(machine, call, names, options, words):

@@ -81,6 +81,12 @@ def test_a_kernel_for_one_size_has_the_same_bits(gpu, rng, f, shape):
     check(gpu, f, a)
 
 
+def test_thin_matrices_may_be_long(gpu, rng):
+    a = rng.random((40, 100, 3), np.float32)
+    check(gpu, la.svdvals, a, exact=False)
+    check(gpu, lambda a: la.solve(a[:, :3] + 3 * np.eye(3, dtype="f4"), a.mT), a, exact=False)
+
+
 def test_a_function_of_small_matrices(gpu, rng):
     check(gpu, lw.jit(lw.vmap(normal)), rng.random((100, 16, 3), np.float32))
 
@@ -173,4 +179,5 @@ for f, shape in cases:
         ["oclgrind", "--data-races", "--uniform-writes", "--build-options", "-cl-opt-disable"],
         script,
         LANEWISE_CACHE_DIR="",
+        LANEWISE_GPU_POOL="0",
     )

@@ -16,6 +16,7 @@ enum { INVALID = 1, FULL = 2, BAD_IMAGE = 200, NO_CONTEXT = 201, NO_BINARY = 209
 #define NUMBERS(X) \
     X(version, 13000) X(version_error, 0) X(init_error, 0) X(context_error, 0) X(devices, 1) \
     X(architecture, 90) X(capacity, 1 << 30) X(is_stalled, 0) X(work_error, 0) \
+    X(kernel_bytes, 0) \
     X(bytes, 0) X(allocations, 0) X(modules, 0) X(events, 0) X(contexts_entered, 0) \
     X(host_waits, 0) X(launches, 0) X(groups, 0) X(threads, 0) X(is_ptx, 0) \
     X(waiting_stream, 0) X(awaited_stream, 0)
@@ -209,10 +210,12 @@ int cuMemcpyDtoHAsync_v2(void *host, const void *device, size_t size, void *stre
 }
 
 /* Kernels. An image is a real CUBIN, or what nvrtc.c makes. A source that begins with "add" is
- * (float *x, int64_t count, float addend), and any other does nothing. */
+ * (float *x, int64_t count, float addend), and any other does nothing. Loading or launching one
+ * needs `kernel_bytes` of free memory. */
 
 int cuModuleLoadData(int **module, const char *image) {
     if (!depth) return NO_CONTEXT;
+    if (bytes + kernel_bytes > capacity) return FULL;
     const char *digits = strncmp(image, "\177ELF", 4) == 0 ? NULL : strchr(image, '_');
     if (!digits && *image != '\177') return BAD_IMAGE;
     is_ptx = *image == 'c';
@@ -245,6 +248,7 @@ int cuLaunchKernel(const int *adds, unsigned grid_x, unsigned grid_y, unsigned g
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                    void *stream, void **arguments, void **extra) {
     if (grid_y * grid_z * block_y * block_z != 1 || shared || extra) return INVALID;
+    if (bytes + kernel_bytes > capacity) return FULL;
     launches++;
     groups = grid_x;
     threads = block_x;

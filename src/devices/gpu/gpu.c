@@ -103,12 +103,27 @@ static bool parse_name(const char *name, device_kind *kind, long *ordinal) {
     return false;
 }
 
+void gpu_prepare_for_exit(void) {
+    const family *f = &families[DEVICE_OPENCL];
+    for (int i = 0; i < GPU_MOST_DEVICES && !f->is_inherited; i++) {
+        gpu_state *gpu = f->opened[i];
+        if (!gpu) continue;
+        pthread_mutex_lock(&gpu->mutex);
+        bool is_busy = gpu->awaited < gpu->launched;
+        pthread_mutex_unlock(&gpu->mutex);
+        lw_scope quiet;
+        scope_init(&quiet, NULL);
+        if (is_busy) gpu_wait(&quiet, &gpu->device);
+    }
+}
+
 static gpu_state *start(lw_scope *s, const gpu_driver *driver, const device *d) {
     gpu_state *gpu = memory_allocate(s, sizeof *gpu);
     if (!gpu) return NULL;
     *gpu = (gpu_state){*d, driver, {&gpu->device}, PTHREAD_MUTEX_INITIALIZER};
     gpu_pool_init(gpu);
     driver->open(s, &gpu->session);
+    if (scope_ok(s) && d->kind == DEVICE_OPENCL) atexit(gpu_prepare_for_exit);
     if (scope_ok(s)) return gpu;
     memory_free(gpu);
     return NULL;

@@ -25,6 +25,10 @@ void gpu_upload(lw_scope *s, const device *d, const object *buffer, int64_t offs
 void gpu_download(lw_scope *s, const device *d, const object *buffer, int64_t offset, void *host,
                   int64_t size);
 void gpu_wait(lw_scope *s, const device *d);
+/* An OpenCL driver may compile a queued kernel on a thread of its own, which crashes if the process
+ * destroys the compiler's globals meanwhile. This waits for such work. It runs at exit, but a host
+ * that can call it earlier should: a global that is made late is destroyed before it runs. */
+void gpu_prepare_for_exit(void);
 
 /* The kernel `lanewise_kernel` of a source in the device's dialect, whose includes are embedded.
  * Kernels are cached in memory and on disk. NULL on error, and else it belongs to the scope. */

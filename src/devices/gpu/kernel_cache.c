@@ -92,10 +92,12 @@ gpu_kernel *gpu_compile(lw_scope *s, const device *d, const char *source) {
     size_t length = strlen(source);
     gpu_kernel *kernel = recall(gpu, source, length);
     if (!kernel && scope_continues(s)) {
-        begin_blocking(s);
-        kernel = build(s, gpu, source, length);
-        if (kernel) remember(gpu, kernel);
-        end_blocking(s);
+        do {
+            begin_blocking(s);
+            kernel = build(s, gpu, source, length);
+            if (kernel) remember(gpu, kernel);
+            end_blocking(s);
+        } while (gpu_pool_makes_room(s, gpu));
         scope_poll(s);
     }
     return kernel && scope_adopt(s, &kernel->header) ? kernel : NULL;

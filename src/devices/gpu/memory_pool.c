@@ -99,6 +99,17 @@ static void trim(lw_scope *s, gpu_state *gpu, bool includes_idle) {
     end_blocking(s);
 }
 
+bool gpu_pool_makes_room(lw_scope *s, gpu_state *gpu) {
+    if (s->status != LW_ERROR_MEMORY) return false;
+    pthread_mutex_lock(&gpu->mutex);
+    bool has_idle = gpu->pool.idle_bytes > 0;
+    pthread_mutex_unlock(&gpu->mutex);
+    if (!has_idle) return false;
+    s->status = LW_OK;
+    trim(s, gpu, true);
+    return scope_ok(s);
+}
+
 /* NULL, with no error, if the device is full. */
 static gpu_buffer *allocate_fresh(lw_scope *s, gpu_state *gpu, int64_t capacity) {
     gpu_buffer *b = memory_allocate(s, sizeof *b);

@@ -28,7 +28,8 @@ void gpu_run_whole(lw_scope *s, const gpu_job *job);
 bool gpu_run_in_library(lw_scope *s, const gpu_job *job);
 phrase gpu_why_no_library(lw_scope *s, const gpu_job *job);
 
-/* Beyond this many rows or columns, a matrix is not given to one thread. */
-enum { GPU_LARGEST_SIDE = 64 };
+/* Beyond this many rows or columns, a matrix is given to one thread only if it is thin, and neither
+ * it nor a result has more entries than the largest square. */
+enum { GPU_LARGEST_SIDE = 64, GPU_THIN_SIDE = 16 };
 
 #endif

@@ -42,6 +42,7 @@ typedef struct gpu_state {
     /* Small uploads pass through a ring. These count all the bytes that have entered and left. */
     char *ring;
     int64_t ring_entered, ring_left;
+    int64_t launched, awaited;               /* kernels: all so far, and those known to have run */
     gpu_kernel *kernels[GPU_CACHED_KERNELS]; /* the last used first */
     int kernel_count;
 } gpu_state;
@@ -64,6 +65,10 @@ bool gpu_check(lw_scope *s, const gpu_state *gpu);
 void gpu_pool_init(gpu_state *gpu);
 /* Gives back the borrowed memory that queued work has finished with. */
 void gpu_pool_repay(gpu_state *gpu);
+/* A driver needs memory of its own, for a kernel's code and its threads' stacks. If the scope has
+ * failed for lack of memory while the pool holds some, this takes the error back, empties the pool
+ * and returns true, for another try. */
+bool gpu_pool_makes_room(lw_scope *s, gpu_state *gpu);
 
 /* Between these, other threads of the scope's host may run. */
 static inline void begin_blocking(lw_scope *s) {

@@ -30,7 +30,7 @@ static void await_mark(lw_scope *s, gpu_state *gpu, void *mark) {
 /* The caller has begun blocking. */
 static void drain(lw_scope *s, gpu_state *gpu) {
     pthread_mutex_lock(&gpu->mutex);
-    int64_t entered = gpu->ring_entered;
+    int64_t entered = gpu->ring_entered, launched = gpu->launched;
     pthread_mutex_unlock(&gpu->mutex);
     void *mark = gpu->driver->mark(s, &gpu->session);
     if (!mark) return;
@@ -38,6 +38,7 @@ static void drain(lw_scope *s, gpu_state *gpu) {
     gpu->driver->unmark(&gpu->session, mark);
     pthread_mutex_lock(&gpu->mutex);
     if (scope_ok(s) && entered > gpu->ring_left) gpu->ring_left = entered;
+    if (scope_ok(s) && launched > gpu->awaited) gpu->awaited = launched;
     pthread_mutex_unlock(&gpu->mutex);
 }
 
@@ -102,8 +103,11 @@ void gpu_launch(lw_scope *s, gpu_kernel *kernel, int64_t group_count, int group_
         const gpu_buffer *b = (const gpu_buffer *)arguments[i].buffer;
         values[i] = b ? (gpu_argument){NULL, &b->memory, sizeof b->memory} : arguments[i];
     }
-    pthread_mutex_lock(&gpu->mutex);
-    gpu->driver->launch(s, &gpu->session, kernel->code, group_count, group_size, argument_count,
-                        values);
-    pthread_mutex_unlock(&gpu->mutex);
+    do {
+        pthread_mutex_lock(&gpu->mutex);
+        gpu->driver->launch(s, &gpu->session, kernel->code, group_count, group_size, argument_count,
+                            values);
+        gpu->launched++;
+        pthread_mutex_unlock(&gpu->mutex);
+    } while (gpu_pool_makes_room(s, gpu));
 }

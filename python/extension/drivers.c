@@ -10,6 +10,7 @@
 
 /* NVIDIA's wheels lie along sys.path. The joined text is kept for good. */
 void drivers_init(void) {
+    Py_AtExit(gpu_prepare_for_exit);
     PyObject *folders = PySys_GetObject("path"), *colon = PyUnicode_FromString(":");
     PyObject *joined = folders && colon ? PyUnicode_Join(colon, folders) : NULL;
     static PyObject *encoded;

@@ -19,6 +19,7 @@ static void compile_bodies(lw_scope *s, graph *g, const node *n) {
 graph *compile(lw_scope *s, routine f, array_list like, int lenders) {
     graph *g = simplify(s, f, like);
     if (!g) return NULL;
+    move_constants(s, g);
     fuse(s, g);
     scatter_in_place(s, g, lenders);
     for (const node *n = g->first; n && scope_ok(s); n = n->next) compile_bodies(s, g, n);

@@ -9,11 +9,14 @@
  * and records only the first of nodes that are the same. NULL on error. */
 graph *simplify(lw_scope *s, routine f, array_list like);
 
+/* Moves each constant that only one GPU's kernels read to that GPU, once for all runs. */
+void move_constants(lw_scope *s, graph *g);
+
 /* Drops the nodes that nothing needs, and replaces groups of the others by regions. The graph can
  * still be run and batched afterwards, but not differentiated. */
 void fuse(lw_scope *s, graph *g);
 
-/* Both, on the graph of `f` and on every graph that it holds. `lenders` is for
+/* All of these, on the graph of `f` and on every graph that it holds. `lenders` is for
  * scatter_in_place. */
 graph *compile(lw_scope *s, routine f, array_list like, int lenders);
 

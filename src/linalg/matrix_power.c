@@ -1,6 +1,7 @@
 /* Whole powers of a matrix, by repeated squaring. */
 #include "linalg/system.h"
 #include "ops/containment.h"
+#include "ops/placement.h"
 #include "ops/status.h"
 #include "ops/unchanged.h"
 
@@ -36,5 +37,5 @@ lw_array *lw_matrix_power(lw_scope *s, lw_array *a, int64_t power,
     a = promote(s, "matrix_power", a, dtype_computed(a->dtype));
     if (power > 0) return repeated_product(s, a, (uint64_t)power);
     lw_dim n = scope_ok(s) ? a->shape[a->rank - 1] : 0;
-    return lw_broadcast_to(s, lw_eye(s, a->dtype, n, n, 0), a->rank, a->shape);
+    return lw_broadcast_to(s, beside(s, lw_eye(s, a->dtype, n, n, 0), a), a->rank, a->shape);
 }

@@ -1,5 +1,6 @@
 /* Magnitudes, signs, and the parts of complex numbers. */
 #include "ops/elementwise.h"
+#include "ops/placement.h"
 #include "ops/unchanged.h"
 
 /* The part of a step that lies along a direction of unit length. */
@@ -80,5 +81,5 @@ const primitive imag_primitive = {ELEMENTWISE("imag", 1, OP_IMAG, KIND_COMPLEX, 
 lw_array *lw_imag(lw_scope *s, lw_array *x) {
     if (!array_check(s, "imag", x)) return poison;
     if (dtype_is(x->dtype, KIND_COMPLEX)) return unary(s, &imag_primitive, x);
-    return lw_zeros(s, x->dtype, x->rank, x->shape);
+    return beside(s, lw_zeros(s, x->dtype, x->rank, x->shape), x);
 }

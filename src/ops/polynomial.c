@@ -1,6 +1,7 @@
 /* Polynomials, with their coefficients on the last axis, highest power first. */
 #include "lanewise/extras.h"
 #include "ops/ops.h"
+#include "ops/placement.h"
 #include "ops/unchanged.h"
 
 /* The size of the last axis, which is looped over and so cannot be symbolic. */
@@ -48,7 +49,7 @@ lw_array *lw_polyval(lw_scope *s, lw_array *coefficients, lw_array *x) {
                    "coefficients of shape %s; for every polynomial at every point, insert axes",
                    array_shape_phrase(x).chars, array_shape_phrase(coefficients).chars);
     lw_dtype dtype = common_dtype(2, (lw_array *[]){coefficients, x});
-    if (count == 0) return lw_zeros(s, dtype, rank, shape);
+    if (count == 0) return beside(s, lw_zeros(s, dtype, rank, shape), x->device ? x : coefficients);
     x = promote(s, "polyval", x, dtype_computed(dtype));
     coefficients = lw_astype(s, coefficients, dtype_computed(dtype));
     lw_array *value = lw_select(s, coefficients, -1, 0);

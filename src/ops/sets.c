@@ -2,6 +2,7 @@
 #include "devices/cpu/cpu.h"
 #include "devices/devices.h"
 #include "ops/gather.h"
+#include "ops/placement.h"
 
 bool require_known(lw_scope *s, const char *operation, const lw_array *x, const char *remedy) {
     if (x->value)
@@ -125,7 +126,7 @@ lw_array *lw_isin(lw_scope *s, lw_array *x, lw_array *set) {
         dtype == LW_FLOAT64)
         return isin_across_signs(s, x, set);
     if (!fits_dtype(x, dtype) || !fits_dtype(set, dtype))
-        return lw_zeros(s, LW_BOOL, x->rank, x->shape);
+        return beside(s, lw_zeros(s, LW_BOOL, x->rank, x->shape), x->device ? x : set);
     x = lw_astype(s, x, dtype);
     set = flattened(s, lw_astype(s, set, dtype));
     lw_array *found = scope_ok(s) ? is_flagged(s, x, set) : poison;

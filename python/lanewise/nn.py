@@ -124,7 +124,8 @@ def batch_norm(
     y, *moments = _core.batch_norm(x, scale, bias, tuple(running or ()), mode, axis, momentum, eps)
     if running is None:
         return y, None
-    return y, getattr(running, "_make", type(running))(moments)
+    kind: Any = type(running)
+    return y, getattr(kind, "_make", kind)(moments)
 
 
 def quantize(

@@ -332,6 +332,26 @@ def test_symbolic_sizes(f, rng):
 
 
 @each_layer
+def test_in_a_saved_program(f, rng, tmp_path):
+    specs = [lw.Spec(shape, lw.float64) for shape in [(lw.Dim("n"), 5), (5,), (5,)]]
+    if f is LAYERS["sync"]:
+        with pytest.raises(TypeError, match="depends on the process"):
+            lw.export(f, specs)
+        return
+    lw.export(with_gradients(f), specs).save(tmp_path / "layer.lw")
+    args = draw(rng)
+    assert_trees_close(lw.load_program(tmp_path / "layer.lw")(*args), with_gradients(f)(*args))
+
+
+@each_layer
+def test_under_autocast(f, rng):
+    x, g, b = draw(rng, dtype=lw.float32)
+    x, w = lw.round(x * 8), lw.eye(5, dtype=lw.float32) * 16  # exact, with squares beyond float16
+    got, wanted = lw.amp.autocast(lambda x: f(x @ w, g, b), lw.float16)(x), f(x @ w, g, b)
+    assert lw.max(abs(got - wanted)) <= 2e-3 * lw.max(abs(wanted))
+
+
+@each_layer
 def test_a_large_eager_call_gives_what_jit_does(f, rng):
     args = draw(rng, 7000, lw.float32)
     np.testing.assert_array_equal(f(*args), lw.jit(f)(*args), strict=True)

@@ -338,6 +338,21 @@ def test_a_count_passes_the_end_of_float32_also_after_saving(tmp_path):
     assert lists(ragged.count_rows(*state, [0, 0], 10**9)) == [[2**24 + 3], [10**9]]
 
 
+def test_all_of_them_in_a_saved_program(tmp_path):
+    def f(table, values, present):
+        lengths, keys, weights = ragged.from_dense(values, present, np.array([0, 1, 2]))
+        total = lw.value_and_grad(lambda t: lw.sum(ragged.lengths_sum(t, keys, lengths, weights)))
+        counts = ragged.count_rows(np.ones(3), np.zeros(3, int), keys, 2, half_life=2)
+        return total(table), counts, ragged.split_by_lengths(weights, lengths)
+
+    specs = [lw.Spec(shape, lw.float64) for shape in [(lw.Dim("rows"), 2), (2, 3), (2, 3)]]
+    lw.export(f, specs).save(tmp_path / "bags.lw")
+    program, dense = lw.load_program(tmp_path / "bags.lw"), np.array(DENSE[:2])
+    assert_trees_close(program(TABLE, *dense), f(TABLE, *dense))
+    with pytest.raises(IndexError, match=r"indices\[1\] is 2, which is out of range for 2 rows"):
+        program(TABLE[:2], *dense)
+
+
 @pytest.mark.parametrize(
     ("call", "error", "text"),
     [

@@ -22,6 +22,7 @@ cpu_job cpu_job_new(lw_scope *s, const region *r, lw_array *const *inputs, lw_ar
 }
 
 void cpu_run(lw_scope *s, const region *r, lw_array *const *inputs, lw_array *const *outputs) {
+    if (!scope_ok(s)) return;
     arena memory;
     cpu_job job = cpu_job_new(s, r, inputs, outputs, &memory);
     if (!scope_ok(s)) return;

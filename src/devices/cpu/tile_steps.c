@@ -30,7 +30,7 @@ static void run_lanes(const tile_plan *plan, const planned_step *planned, const 
 
 static void run_loop(const tile_plan *plan, const planned_step *planned, const tile_state *state) {
     const region_step *map = planned->step;
-    void *operands[3];
+    void *operands[3] = {0};
     for (int i = 0; i < map->input_count; i++) operands[i] = rows_of(state, map->slots[i]);
     const slot *result = map->slots[map->input_count];
     int64_t count = result->rows * state->pitch;

@@ -52,6 +52,8 @@ for dtype in DTYPES:
     x.at[i].set(x[0]), x.at[i].add(x[0]), lw.concat([x, x])
     if "complex" not in dtype:
         lw.max(x), lw.argmax(x), lw.sort(x), lw.argsort(x), lw.searchsorted(x[0], x[0])
+    if "float" in dtype:
+        lw.ragged.lengths_sum(x, i, [3])
 lw.random.split(ones("uint64"), 5)
 """,
 }

@@ -82,9 +82,11 @@ def restore_record(name: str, fields: tuple[str, ...], values: tuple[Any, ...]) 
 
 @functools.cache
 def _stand_in(name: str, fields: tuple[str, ...]) -> type:
-    kind: Any = collections.namedtuple(name, fields, rename=True)  # type: ignore[misc]
-    kind.__reduce__ = lambda self: (restore_record, (name, fields, tuple(self)))
-    return kind  # type: ignore[no-any-return]
+    def reduce(self: tuple[Any, ...]) -> tuple[Any, ...]:
+        return restore_record, (name, fields, tuple(self))
+
+    record = collections.namedtuple(name, fields, rename=True)  # type: ignore[misc]
+    return type(name, (record,), {"__slots__": (), "__reduce__": reduce})
 
 
 def _loaded_container(module: str, name: str) -> type | None:
@@ -104,8 +106,8 @@ def structure_of(description: Description) -> Structure:
     if description["kind"] != "class":
         kind = _PLAIN_KINDS[description["kind"]]
         is_empty = kind is type(None)
-        keys = details if issubclass(kind, dict) else range(0 if is_empty else len(children))
-        if len(set(keys)) != len(children):  # type: ignore[arg-type]
+        keys: Any = details if issubclass(kind, dict) else range(0 if is_empty else len(children))
+        if len(set(keys)) != len(children):
             raise ValueError(f"a {description['kind']} has the wrong number of items")
         return Structure(kind, details, children)
     name, fields = str(description["name"]), description.get("fields")

@@ -57,7 +57,7 @@ program_array *program_find_array(lw_scope *s, const lw_program *p, const char *
 array_list program_sample(lw_scope *s, const lw_program *p, int sample, const char *side,
                           int count);
 /* The program, as the function of a routine. */
-array_list saved_program_run(lw_scope *s, array_list inputs, void *p);
+array_list saved_program_run(lw_scope *s, array_list inputs, void *context);
 
 /* Of the elements of a row-major array on the host. It can be cancelled. */
 uint32_t array_checksum(lw_scope *s, const lw_array *x);

@@ -1,5 +1,6 @@
 """Arrays on a GPU, as users see them. In CI the GPU is PoCL."""
 
+import gc
 import json
 import pickle
 import warnings
@@ -9,6 +10,7 @@ import pytest
 
 import lanewise as lw
 from calculus import assert_trees_close
+from lanewise import _core
 
 
 def test_the_cpu_is_always_there():
@@ -84,6 +86,8 @@ def assigned(x):
         assigned,
         lambda x: x[x > 1],
         lambda x: lw.nonzero(x),
+        lambda x: (lw.imag(x), lw.polyval(x[:0], 2.0), lw.linalg.matrix_power(x[None, :1], 0)),
+        lambda x: lw.isin(x.astype(lw.int8), 300),
         lambda x: lw.unique_counts(x // 2),
         lambda x: lw.repeat(x, x.astype(lw.int64)),
         lambda x: lw.isin(x.astype(lw.int64), x.astype(lw.int64)[::2]),
@@ -159,6 +163,18 @@ def test_a_large_matrix_still_works(gpu, rng):
     values = lw.linalg.svdvals(lw.asarray(a, device=gpu))
     assert values.device == gpu
     assert_trees_close(values, np.linalg.svdvals(a))
+
+
+@pytest.mark.parametrize("is_returned", [False, True])
+def test_a_constant_is_moved_once_if_only_the_gpu_reads_it(gpu, is_returned):
+    ramp, x = lw.arange(1024.0), lw.ones(1024, device=gpu)
+    f = lw.jit(lambda x: (x + ramp, ramp if is_returned else None))
+    gc.collect()
+    before = _core.gpu_memory(gpu)[0]
+    for _ in range(2):
+        assert f(x)[0].tolist() == list(range(1, 1025))
+    assert _core.gpu_memory(gpu)[0] - before == (0 if is_returned else 8 * 1024)
+    assert not is_returned or f(x)[1].device == "cpu"
 
 
 def test_eigs_runs_there(gpu):

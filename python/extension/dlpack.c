@@ -81,13 +81,22 @@ static PyObject *bind_order_streams(lw_scope *s, PyObject *const *args) {
     return NULL;
 }
 
+/* (dtype, shape): row-major memory on the host, not cleared, for a bridge to fill and hand over. */
+static lw_array *bind_allocate(lw_scope *s, PyObject *const *args) {
+    lw_dtype dtype = to_dtype(s, args[0]);
+    shape_argument shape = to_shape(s, args[1]);
+    if (!scope_ok(s) || !shape_check(s, "allocate", shape.count, shape.items)) return poison;
+    lw_array *x = array_new(s, dtype, shape.count, shape.items);
+    array_allocate(s, x);
+    return x;
+}
+
+ARRAY_BINDING(allocate, 2)
 ARRAY_BINDING(from_capsule, 1)
 OBJECT_BINDING(to_capsule, 5)
 OBJECT_BINDING(cuda_stream, 1)
 OBJECT_BINDING(order_streams, 3)
 
-PyMethodDef dlpack_functions[] = {METHOD(from_capsule, NULL),
-                                  METHOD(to_capsule, NULL),
-                                  METHOD(cuda_stream, NULL),
-                                  METHOD(order_streams, NULL),
-                                  {0}};
+PyMethodDef dlpack_functions[] = {METHOD(allocate, NULL),      METHOD(from_capsule, NULL),
+                                  METHOD(to_capsule, NULL),    METHOD(cuda_stream, NULL),
+                                  METHOD(order_streams, NULL), {0}};

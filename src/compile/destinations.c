@@ -1,11 +1,14 @@
 #include "compile/destinations.h"
 
-#include "compile/fused.h"
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "devices/devices.h"
 #include "devices/gpu/gpu.h"
 #include "graph/dispatch.h"
 #include "graph/evaluate.h"
 #include "graph/profile.h"
+#include "graph/region_node.h"
 #include "graph/trace.h"
 
 static bool fits(const lw_array *result, const lw_array *destination) {
@@ -33,8 +36,7 @@ static bool take_destinations(const call *c, const node *n, lw_array *const *by_
 
 static void run_region_of(lw_scope *s, const node *n, const call *c) {
     if (is_fused(n)) {
-        const fused_attributes *attributes = n->attributes;
-        device_run(s, &attributes->fused->region, c->operands, c->results);
+        device_run(s, fused_region_of(n->attributes), c->operands, c->results);
         return;
     }
     region r;
@@ -92,8 +94,23 @@ static bool are_usable(lw_scope *s, const program *p, array_list inputs, array_l
     return scope_ok(s);
 }
 
+/* A host's large array is often fresh from the system, and to fault it in by small pages can take
+ * as long as a decomposition. Neighbours in its heap can share a huge page. */
+static void ask_for_huge_pages(const lw_array *x) {
+#ifdef MADV_HUGEPAGE
+    enum { SMALLEST_ADVISED = 1 << 20 };
+    int64_t size = array_size(x) * dtype_size(x->dtype);
+    if (x->device || size < SMALLEST_ADVISED) return;
+    size_t before = (uintptr_t)x->data % (size_t)sysconf(_SC_PAGESIZE);
+    madvise(x->data - before, before + (size_t)size, MADV_HUGEPAGE);
+#else
+    (void)x;
+#endif
+}
+
 void program_run_into(lw_scope *s, const program *p, array_list inputs, array_list destinations) {
     if (!p || !are_usable(s, p, inputs, destinations)) return;
+    for (int i = 0; i < destinations.count; i++) ask_for_huge_pages(destinations.items[i]);
     array_list results = needs_ordinary_evaluator(p->compiled)
                              ? program_run(s, p, inputs)
                              : run_toward(s, p->compiled, inputs, destinations);

@@ -114,6 +114,14 @@ def test_results_are_the_callers_own(torch, wrap):
         assert results == [[11, 12, 13], [10, 11, 12], [11] * 3, [14, 13, 12], [14, 13, 12]]
 
 
+def test_large_results_outlive_later_calls(torch, wrap):
+    f, x = wrap(lambda x: (x + 1, x + 2)), torch.arange(300_000.0, requires_grad=True)
+    first, second = f(x)
+    f(-x)
+    (first.mul_(3) + second).sum().backward()
+    assert torch.equal(first, 3 * (x + 1)) and torch.equal(second, x + 2) and (x.grad == 4).all()
+
+
 def test_any_strides_flags_and_dtypes(torch, wrap, normal):
     double = wrap(lambda x: x + x)
     z = normal(3, 4, dtype="complex64")

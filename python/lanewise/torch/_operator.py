@@ -1,6 +1,7 @@
 """The one PyTorch operator that runs every `Operation`. It is what a compiled graph holds."""
 
 import itertools
+import math
 import uuid
 import warnings
 import weakref
@@ -9,13 +10,14 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils.dlpack import to_dlpack
+from torch.utils.dlpack import from_dlpack, to_dlpack
 
 from .. import _core, _dtypes, _tree
 from .._bridges.operation import Layout, Operation
 from .._devices import device_count
 
 _DTYPES = {dtype.name: getattr(torch, dtype.name) for dtype in _dtypes.ALL}
+_SMALLEST_FROM_OUR_CACHE = 1 << 20  # bytes
 _CPU = torch.device("cpu")
 _NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 
@@ -84,8 +86,12 @@ def _device_of(inputs: Sequence[Tensor]) -> torch.device:
     return devices.pop() if devices else _CPU
 
 
-def _allocate(layouts: Sequence[Layout], device: torch.device) -> list[Tensor]:
-    return [torch.empty(shape, dtype=_DTYPES[dtype], device=device) for dtype, shape in layouts]
+def _allocate(layout: Layout, device: torch.device) -> Tensor:
+    """On the CPU PyTorch keeps no large blocks, and fresh pages cost as much as a decomposition."""
+    dtype, shape = _DTYPES[layout.dtype], layout.shape
+    if math.prod(shape) * dtype.itemsize < _SMALLEST_FROM_OUR_CACHE or device != _CPU:
+        return torch.empty(shape, dtype=dtype, device=device)
+    return from_dlpack(_core.allocate(_dtypes.code_of(layout.dtype), shape).__dlpack__())
 
 
 def _run(key: str, inputs: Sequence[Tensor]) -> list[Tensor]:
@@ -99,7 +105,7 @@ def _run(key: str, inputs: Sequence[Tensor]) -> list[Tensor]:
         return [x.to(device) for x in _run(key, [x.cpu() for x in inputs])]
     operation = _find(key)
     layouts = tuple([_layout(x, tuple(x.shape)) for x in inputs])
-    results = _allocate(operation.results_for(layouts)[0], device)
+    results = [_allocate(layout, device) for layout in operation.results_for(layouts)[0]]
     arrays = tuple(_core.from_capsule(to_dlpack(x)) for x in itertools.chain(inputs, results))
     operation.run(
         arrays[: len(inputs)],
@@ -112,7 +118,8 @@ def _run(key: str, inputs: Sequence[Tensor]) -> list[Tensor]:
 def _run_without_values(key: str, inputs: Sequence[Tensor]) -> list[Tensor]:
     operation = _find(key)
     _compiled.add(operation)
-    return _allocate(results_for(operation, inputs)[0], _device_of(inputs))
+    device, layouts = _device_of(inputs), results_for(operation, inputs)[0]
+    return [torch.empty(shape, dtype=_DTYPES[dtype], device=device) for dtype, shape in layouts]
 
 
 def _find(key: str) -> Operation:

@@ -26,9 +26,12 @@ static phrase relation_phrase(lw_dim a, lw_relation relation, lw_dim b) {
 
 bool any_active(const lw_array *active) {
     layout_axis axes[LW_MAX_RANK];
-    layout l = layout_of(axes, active->rank, active->shape, active->strides);
-    int64_t count = array_size(active);
-    if (count == 0) return false;
+    if (array_size(active) == 0) return false;
+    /* An axis that only repeats can be of any length, and says nothing new. */
+    layout l = layout_begin(axes);
+    for (int i = active->rank - 1; i >= 0; i--)
+        if (active->strides[i] != 0) layout_add_outer(&l, active->shape[i], active->strides[i]);
+    int64_t count = layout_size(&l);
     cursor c;
     for (cursor_seek(&c, &l, 0); count > 0; count--, cursor_advance(&c, 1))
         if (active->data[c.offset]) return true;

@@ -39,6 +39,8 @@ static phrase index_phrase(const call *c, int64_t position) {
     return c->batch_rank == 1 ? dim_phrase(index[0]) : shape_phrase(c->batch_rank, index);
 }
 
+enum { STATUSES_PER_POLL = 1 << 16 };
+
 static void report_perform(lw_scope *s, const call *c) {
     const lw_array *active = c->operands[0], *status = c->operands[1];
     int64_t total = shape_size(s, c->batch_rank, c->batch), failed = 0, first = 0;
@@ -53,6 +55,10 @@ static void report_perform(lw_scope *s, const call *c) {
     }
     int32_t cause = LW_LINALG_OK;
     for (int64_t i = 0; i < total; i++, cursor_advance(&at[0], 1), cursor_advance(&at[1], 1)) {
+        if (i % STATUSES_PER_POLL == 0) {
+            scope_poll(s);
+            if (!scope_continues(s)) return;
+        }
         int32_t code = *(const int32_t *)(status->data + at[1].offset);
         if (code == LW_LINALG_OK || !active->data[at[0].offset] || failed++ > 0) continue;
         first = i;

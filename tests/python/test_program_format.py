@@ -418,3 +418,29 @@ def test_a_mutated_program_gives_results_or_errors(within, rng, seed=0, rounds=4
             within(0.05, lambda: lw.jvp(program, (a[0], v[0]), (a[1], v[1])))  # noqa: B023
             within(0.05, lambda: lw.vmap(program, (0, None))(a, v[0]))  # noqa: B023
     assert rounds / 20 < ran < loaded < rounds * 0.9
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        ["report_status", [3, 4], {"operation": ""}],
+        ["check_range", [3, 5], {"name": "", "min": 1, "max": 1}],
+        ["check_indices", [3, 5], {"operation": "", "axis": 0, "size": 1, "length": 1}],
+        ["check", [3, 3], {"message": ""}],
+        ["warn", [3, 3], {"message": ""}],
+        ["sum", [3], {"core_rank": 1, "dtype": "int64"}],
+        ["argmax", [3]],
+    ],
+    ids=lambda node: node[0],
+)
+def test_work_on_an_endless_view_can_be_stopped(within, node):
+    nodes = [
+        ["less", [0, 0]],
+        ["broadcast", [2], {"core_rank": 0, "shape": [1 << 50]}],
+        ["convert", [0], {"dtype": "int32"}],
+        ["size", [], {"size": 7}],
+    ]
+    output = 6 if node[0] in ("sum", "argmax") else 1
+    program, start = with_graphs([graph([*nodes, node], [output])]).load(), time.process_time()
+    within(0.02, lambda: program(np.ones(1)))
+    assert time.process_time() - start < 2

@@ -1,0 +1,45 @@
+/* A chain is plain arithmetic on one accumulator, which is a block of elements in registers.
+ *
+ * A loop for each operation stores every intermediate result and loads it again, and takes its turn
+ * at memory or at the divider while the rest of the processor waits. A chain takes a block through
+ * all the operations before it begins the next. Each is rounded as before, so the bits are the
+ * same.
+ */
+#ifndef LANEWISE_KERNELS_CHAIN_H
+#define LANEWISE_KERNELS_CHAIN_H
+
+#include <stdint.h>
+
+/* With a the accumulator, x the link's block of memory, and c the number in its other row. */
+typedef enum {
+    LINK_LOAD,
+    LINK_STORE,
+    LINK_ADD,
+    LINK_MULTIPLY,
+    LINK_SUBTRACT,      /* a - x */
+    LINK_SUBTRACT_FROM, /* x - a */
+    LINK_DIVIDE,        /* a / x */
+    LINK_DIVIDE_INTO,   /* x / a */
+    LINK_SHIFT,         /* a + c */
+    LINK_SCALE,         /* a c */
+    LINK_LOAD_SCALED,   /* x c */
+    LINK_ADD_SCALED,    /* a + x c, rounded twice */
+    LINK_SQUARE,
+    LINK_SQRT,
+    LINK_PREFETCH, /* a block some way past x */
+    LINK_END
+} link_kind;
+
+typedef struct {
+    link_kind kind;
+    int row, number_row;
+    int offset_mask; /* 0 where the row's first block serves for all, and else all ones */
+} chain_link;
+
+typedef struct {
+    int block_bytes;
+    /* On these bytes of each row, which are a whole number of blocks. */
+    void (*run)(const chain_link *links, char *const *rows, int64_t begin, int64_t end);
+} chain_kernel;
+
+#endif

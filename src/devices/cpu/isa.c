@@ -37,6 +37,8 @@
 #define TABLES(lanes, single_lanes, loops)                                                         \
     {LANE_DTYPES(LIST_LANES, lanes)}, {LANE_DTYPES(LIST_LANES, single_lanes)},                     \
         {ALL_DTYPES(LIST_LOOPS, loops)}, &pack_##loops
+#define CHAINS(isa)                                                                                \
+    { [LW_FLOAT32] = &chain_##isa##_float32, [LW_FLOAT64] = &chain_##isa##_float64 }
 
 static bool always(void) { return true; }
 
@@ -69,7 +71,9 @@ static bool has_avx2(void) {
 
 #ifdef HAS_AVX2
 DECLARE_TABLES(avx2, avx2);
-static const instruction_set avx2_isa = {"avx2", has_avx2, TABLES(avx2, scalar_fused, avx2), 'd'};
+extern const chain_kernel chain_avx2_float32, chain_avx2_float64;
+static const instruction_set avx2_isa = {"avx2", has_avx2, TABLES(avx2, scalar_fused, avx2), 'd',
+                                         CHAINS(avx2)};
 #endif
 
 #ifdef HAS_AVX512
@@ -79,8 +83,9 @@ static bool has_avx512(void) {
 }
 
 DECLARE_TABLES(avx512, avx512);
-static const instruction_set avx512_isa = {"avx512", has_avx512,
-                                           TABLES(avx512, scalar_fused, avx512), 'e'};
+extern const chain_kernel chain_avx512_float32, chain_avx512_float64;
+static const instruction_set avx512_isa = {
+    "avx512", has_avx512, TABLES(avx512, scalar_fused, avx512), 'e', CHAINS(avx512)};
 #endif
 
 static const instruction_set *const built[] = {

@@ -2,6 +2,7 @@
 #ifndef LANEWISE_DEVICES_CPU_ISA_H
 #define LANEWISE_DEVICES_CPU_ISA_H
 
+#include "kernels/chain.h"
 #include "kernels/lane_table.h"
 #include "kernels/loop_table.h"
 #include "kernels/pack_table.h"
@@ -14,6 +15,7 @@ typedef struct {
     const loop_table *loops[DTYPE_COUNT];
     const pack_table *pack;
     char vector_abi; /* its letter in the names of the system's vector functions, or 0 */
+    const chain_kernel *chains[DTYPE_COUNT]; /* only where vectors are wide enough to gain */
 } instruction_set;
 
 /* Width 1, which every processor has. */

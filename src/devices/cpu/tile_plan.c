@@ -2,6 +2,7 @@
 
 #include "base/block.h"
 #include "base/checked.h"
+#include "devices/cpu/chain_plan.h"
 #include "devices/cpu/traversal.h"
 #include "devices/cpu/vector_math.h"
 
@@ -230,7 +231,8 @@ bool tile_plan_make(lw_scope *s, const cpu_job *job, tile_plan *plan) {
         find_crossings(s, plan);
     }
     size_tile(plan, port_limit);
-    plan_lookaheads(s, plan);
+    plan_chain(s, plan);
+    if (!plan->chain) plan_lookaheads(s, plan);
     lay_out_scratch(plan, kernel_scratch);
     return scope_ok(s);
 }

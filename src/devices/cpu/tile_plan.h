@@ -46,6 +46,8 @@ typedef struct {
     int64_t row_length;
     crossing *crossings; /* one for each input; NULL if none lies across */
     int64_t band_rows;
+    chain_link *chain; /* does all the steps that are not shared, on whole blocks; or NULL */
+    bool is_streamed;  /* it needs no tiles, since each array is shared or is one run of memory */
     lookahead *lookaheads;
     int lookahead_count;
     /* A thread's scratch is a tile_state, the slots' rows, the bands, and the lane kernels' share.

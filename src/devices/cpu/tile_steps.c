@@ -83,11 +83,27 @@ PREFETCHES void look_ahead(const tile_plan *plan, const tile_state *state, int64
     }
 }
 
+/* What does not fill a block is left to the ordinary loops. */
+static void run_chain(const tile_plan *plan, const tile_state *state) {
+    lw_dtype dtype = plan->job.region->outputs[0]->dtype;
+    const chain_kernel *kernel = plan->job.isa->chains[dtype];
+    int64_t bytes = state->pitch * dtype_size(dtype), done = bytes & -kernel->block_bytes;
+    kernel->run(plan->chain, state->rows, 0, done);
+    for (int i = 0; i < plan->step_count && done < bytes; i++) {
+        const region_step *map = plan->steps[i].step;
+        if (map->is_shared) continue;
+        void *rests[3];
+        for (int j = 0; j <= map->input_count; j++) rests[j] = rows_of(state, map->slots[j]) + done;
+        plan->steps[i].loop(rests[map->input_count], rests, (bytes - done) / dtype_size(dtype));
+    }
+}
+
 bool run_steps(const tile_plan *plan, bool shared_are_done, worker *self) {
     const tile_state *state = (const tile_state *)self->scratch;
     int64_t turn = 0;
-    for (const planned_step *each = plan->steps; each < plan->steps + plan->step_count; each++) {
-        if (shared_are_done && each->step->is_shared) continue;
+    int count = plan->chain && shared_are_done ? 0 : plan->step_count;
+    for (const planned_step *each = plan->steps; each < plan->steps + count; each++) {
+        if (each->step->is_shared ? shared_are_done : plan->chain != NULL) continue;
         look_ahead(plan, state, turn++);
         switch (each->step->kind) {
         case STEP_LANES: run_lanes(plan, each, state, self); break;
@@ -97,5 +113,6 @@ bool run_steps(const tile_plan *plan, bool shared_are_done, worker *self) {
         }
         if (plan->has_slow_kernel && worker_should_stop(self)) return false;
     }
+    if (plan->chain) run_chain(plan, state);
     return true;
 }

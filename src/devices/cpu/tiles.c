@@ -107,6 +107,19 @@ static void run_band(const tile_plan *plan, int64_t band, int64_t tile, worker *
     }
 }
 
+/* The first tile loads what is shared and finds the arrays, and the chain goes on from there.
+ * Returns the first tile that is left, which can only be a last one that is not full. */
+static int64_t run_streamed(const tile_plan *plan, int64_t begin, int64_t end, worker *self) {
+    lw_dtype dtype = plan->job.region->outputs[0]->dtype;
+    int64_t bytes = plan->tile_size * dtype_size(dtype);
+    end = smaller(end, plan->row_length / plan->tile_size);
+    if (begin >= end) return begin;
+    run_tile(plan, tile_at(plan, 0, begin), 0, self);
+    plan->job.isa->chains[dtype]->run(plan->chain, ((tile_state *)self->scratch)->rows, bytes,
+                                      (end - begin) * bytes);
+    return end;
+}
+
 static void run_range(const void *context, int64_t begin, int64_t end, worker *self) {
     const tile_plan *plan = context;
     if (self->is_fresh) {
@@ -115,6 +128,7 @@ static void run_range(const void *context, int64_t begin, int64_t end, worker *s
         for (const slot *each = plan->job.region->slots; each; each = each->next)
             state->rows[each->number] = own_rows(plan, each, self);
     }
+    if (plan->is_streamed) begin = run_streamed(plan, begin, end, self);
     int64_t tiles = divide_up(plan->row_length, plan->tile_size);
     for (int64_t unit = begin, row = begin / tiles, tile = begin % tiles; unit < end; unit++) {
         if (plan->crossings)

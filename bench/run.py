@@ -10,6 +10,7 @@ import bridges
 import lanewise as lw
 import layers
 import linear_algebra
+import optimizers
 import overheads
 import size_sweep
 import symbolic
@@ -22,6 +23,7 @@ TABLES = {
     "bridges": bridges.run,
     "jit": whole_functions.run,
     "layers": layers.run,
+    "optimizers": optimizers.run,
     "arrays": arrays.run,
     "overheads": overheads.run,
     "symbolic": symbolic.run,

@@ -11,7 +11,7 @@
 enum {
     SMALLEST_CACHED = 64 << 10, /* below this, malloc keeps its pages anyway */
     CACHE_BYTES = 512 << 20,
-    CACHE_BLOCKS = 64,
+    CACHE_BLOCKS = 1024, /* a training step frees a few for each tensor of its model */
     HUGE_PAGE = 2 << 20
 };
 

@@ -32,7 +32,10 @@ set(kernel_list ${PROJECT_SOURCE_DIR}/src/kernels/lane_problem.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_list})
 file(READ ${kernel_list} lane_texts)
 string(REGEX MATCHALL "X\\(LANE_[A-Z_]+, [a-z_]+" lane_texts "${lane_texts}")
-list(TRANSFORM lane_texts REPLACE ".* " "")
+list(TRANSFORM lane_texts REPLACE ".* (.+)"
+     "#define KERNEL \\1\n#define KERNEL_TEXT \"kernels/linalg/\\1.h\"\n#include \"kernels/lane_kernel.h\"\n")
+list(JOIN lane_texts "" lane_texts)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/kernels/lane_texts.h CONTENT "${lane_texts}")
 
 set(lane_dtypes float32 float64 complex64 complex128)
 set(loop_dtypes bool8 int8 int16 int32 int64 uint8 uint16 uint32 uint64
@@ -57,9 +60,9 @@ function(add_kernel_build file macro name isa dtype)
   if(macro STREQUAL LOOP_TABLE AND isa STREQUAL avx2)
     list(APPEND flags -mf16c)
   endif()
-  if(macro STREQUAL LANE_KERNEL)
+  if(macro STREQUAL LANE_TABLE)
     # A lane is a vector already, and at width 1 the loops are too short to gain.
-    list(APPEND flags -fno-tree-vectorize)
+    list(APPEND flags -fno-tree-vectorize -I${PROJECT_BINARY_DIR}/kernels)
     if(isa MATCHES "^(sse2|scalar)$" AND "avx2" IN_LIST lane_isas)
       # Few processors are left that would pick these, and flattening them doubles their build time.
       list(APPEND flags -UNDEBUG $<$<CONFIG:Release>:-O2>)
@@ -74,13 +77,7 @@ endfunction()
 
 foreach(isa IN LISTS lane_isas)
   foreach(dtype IN LISTS lane_dtypes)
-    set(table lanes_${isa}_${dtype})
-    add_kernel_build(lane_table.c LANE_TABLE ${table} ${isa} ${dtype})
-    foreach(text IN LISTS lane_texts)
-      add_kernel_build(lane_kernel.c LANE_KERNEL ${table}_${text} ${isa} ${dtype} "KERNEL ${text}"
-                       "KERNEL_SCRATCH_SIZE ${text}_scratch_size"
-                       "KERNEL_TEXT \"kernels/linalg/${text}.h\"")
-    endforeach()
+    add_kernel_build(lane_table.c LANE_TABLE lanes_${isa}_${dtype} ${isa} ${dtype})
   endforeach()
 endforeach()
 

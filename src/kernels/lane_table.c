@@ -1,14 +1,8 @@
-/* The list of the lane kernels. This file is compiled once for each element type and instruction
- * set, and LANE_TABLE names the table that the build exports. */
-#include "kernels/lane_table.h"
+/* The lane kernels. This file is compiled once for each element type and instruction set, and
+ * LANE_TABLE names the table that the build exports. The texts share one build since reading the
+ * header of the intrinsics takes about as long as compiling one of them. */
+#include "lane_texts.h" /* which CMake writes: it includes lane_kernel.h for each text */
 
-#include "kernels/lanes/lane.h"
-
-#define JOIN(table, text) table##_##text
-#define KERNEL_OF(table, text) JOIN(table, text)
-#define DECLARE(id, text) extern const lane_kernel KERNEL_OF(LANE_TABLE, text);
-#define LIST(id, text) [id] = &KERNEL_OF(LANE_TABLE, text),
-
-LANE_KERNELS(DECLARE)
+#define LIST(id, text) [id] = &text##_entry,
 
 const lane_table LANE_TABLE = {LANE_WIDTH, {LANE_KERNELS(LIST)}};

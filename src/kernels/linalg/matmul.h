@@ -12,9 +12,9 @@ enum { TILE_ROWS = 2, TILE_COLUMNS = 2 };
 typedef struct {
     element_argument a, b, c;
     int depth, n;
-} product;
+} product_operands;
 
-static inline void multiply_tile(product p, int top, int left, int rows, int columns) {
+static inline void multiply_tile(product_operands p, int top, int left, int rows, int columns) {
     element sums[TILE_ROWS][TILE_COLUMNS];
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < columns; j++) sums[i][j] = element_zero();
@@ -30,7 +30,7 @@ static inline void multiply_tile(product p, int top, int left, int rows, int col
             write_element(p.c, (top + i) * p.n + left + j, element_unify_nan(sums[i][j]));
 }
 
-static inline void multiply_rows(product p, int top, int rows) {
+static inline void multiply_rows(product_operands p, int top, int rows) {
     int left = 0;
     for (; left + TILE_COLUMNS <= p.n; left += TILE_COLUMNS)
         multiply_tile(p, top, left, rows, TILE_COLUMNS);
@@ -44,7 +44,7 @@ static inline size_t matmul_scratch_size(lane_problem problem) {
 
 /* a[m][depth], b[depth][n] -> c[m][n] */
 static inline void matmul(lane_problem problem, argument_list *io, workspace *work) {
-    product p;
+    product_operands p;
     p.a = next_element_argument(io);
     p.b = next_element_argument(io);
     p.c = next_element_argument(io);

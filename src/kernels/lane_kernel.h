@@ -1,6 +1,6 @@
-/* One lane kernel behind the interface of the CPU device. This file is compiled once for each text,
- * element type and instruction set. KERNEL_TEXT names the text, which defines the functions KERNEL
- * and KERNEL_SCRATCH_SIZE, and LANE_KERNEL is what the build exports. */
+/* One lane kernel behind the interface of the CPU device. This file is included once for each text.
+ * KERNEL_TEXT names the text, which defines the functions KERNEL and KERNEL_scratch_size, and the
+ * result is KERNEL_entry. */
 #include "kernels/lane_table.h"
 #include "kernels/lanes/lane.h"
 
@@ -20,13 +20,21 @@
 #    include KERNEL_TEXT
 #endif
 
-static size_t scratch_size(const lane_problem *problem) { return KERNEL_SCRATCH_SIZE(*problem); }
+#define JOIN(text, suffix) text##_##suffix
+#define OWN(text, suffix) JOIN(text, suffix)
 
-FLATTENED static void run(const lane_problem *problem, const lane_group *group) {
+static size_t OWN(KERNEL, measure)(const lane_problem *problem) {
+    return OWN(KERNEL, scratch_size)(*problem);
+}
+
+FLATTENED static void OWN(KERNEL, run)(const lane_problem *problem, const lane_group *group) {
     argument_list io = {.pitch = group->pitch};
     for (int i = 0; i < LANE_MAX_ARGUMENTS; i++) io.data[i] = group->arguments[i];
     workspace work = {group->scratch, {group->should_stop, group->context, false}};
     KERNEL(*problem, &io, &work);
 }
 
-const lane_kernel LANE_KERNEL = {scratch_size, run};
+static const lane_kernel OWN(KERNEL, entry) = {OWN(KERNEL, measure), OWN(KERNEL, run)};
+
+#undef KERNEL
+#undef KERNEL_TEXT

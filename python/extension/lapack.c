@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/lapack/provider.h"
+#include "base/lapack/threads.h"
 
 static const char *const modules[] = {"scipy.linalg.cython_lapack", "scipy.linalg.cython_blas"};
 
@@ -57,6 +58,7 @@ static bool bind_scipy(lw_scope *s, lapack_library *library, phrase *fault) {
 void lapack_init(void) {
     static const lapack_host scipy = {"SciPy", bind_scipy};
     lapack_set_host(&scipy);
+    Py_AtExit(lapack_pause); /* daemon threads may still be in a kernel */
 }
 
 static PyObject *wrap_phrase(const phrase *text) { return PyUnicode_DecodeFSDefault(text->chars); }

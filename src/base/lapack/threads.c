@@ -15,7 +15,7 @@ enum {
     ITS_THREADS_SCALE_WELL = 20 * MILLISECOND
 };
 
-static atomic_int calls, forks; /* under way */
+static atomic_int calls, pauses; /* under way */
 
 static struct {
     pthread_mutex_t mutex;
@@ -29,7 +29,7 @@ static void nap(void) { nanosleep(&(struct timespec){.tv_nsec = NAP}, NULL); }
 const lapack_routines *lapack_enter(lw_dtype dtype) {
     const lapack_library *library = lapack_current();
     int most_calls = library->set_threads ? MOST_CALLS : 1;
-    while (atomic_fetch_add(&calls, 1) >= most_calls || atomic_load(&forks) > 0) {
+    while (atomic_fetch_add(&calls, 1) >= most_calls || atomic_load(&pauses) > 0) {
         lapack_leave();
         nap();
     }
@@ -38,17 +38,21 @@ const lapack_routines *lapack_enter(lw_dtype dtype) {
 
 void lapack_leave(void) { atomic_fetch_sub(&calls, 1); }
 
-/* Forks */
+/* Forks, and the end of the process */
+
+void lapack_pause(void) {
+    atomic_fetch_add(&pauses, 1);
+    while (atomic_load(&calls) > 0) nap();
+}
 
 static void before_fork(void) {
-    atomic_fetch_add(&forks, 1);
-    while (atomic_load(&calls) > 0) nap();
+    lapack_pause();
     pthread_mutex_lock(&state.mutex);
 }
 
 static void after_fork_in_parent(void) {
     pthread_mutex_unlock(&state.mutex);
-    atomic_fetch_sub(&forks, 1);
+    atomic_fetch_sub(&pauses, 1);
 }
 
 static void restore_count(void) {
@@ -59,7 +63,7 @@ static void restore_count(void) {
 /* The threads whose loops were under way do not exist here. */
 static void after_fork_in_child(void) {
     atomic_store(&calls, 0);
-    atomic_store(&forks, 0);
+    atomic_store(&pauses, 0);
     state.loops = 0;
     restore_count();
     pthread_mutex_unlock(&state.mutex);

@@ -15,6 +15,9 @@ void lapack_parallel_run(lw_scope *s, const parallel_loop *loop);
  */
 const lapack_routines *lapack_enter(lw_dtype dtype);
 void lapack_leave(void);
+/* Waits for the calls under way, and holds up later ones. It is also for the end of the process,
+ * when the provider frees its buffers under any thread that is still using them. */
+void lapack_pause(void);
 
 #define LAPACK_CALL(dtype, routine, ...)                                                           \
     (lapack_deputy() ? lapack_deputy()->routine(__VA_ARGS__)                                       \

@@ -25,6 +25,7 @@ enum {
     LONG_CORE = 4096,
     FEWEST_FOLDS = 5, /* in a pass that is not the last */
     MOST_FOLDS = 12,
+    FOLDS_BETWEEN_POLLS = 7,
     ENOUGH_UNITS = 64
 };
 
@@ -72,16 +73,18 @@ static char *combine(const reduction *pass, int64_t width, char *rows, int64_t c
     return buffer;
 }
 
-/* These rows of what `depth` folds leave, either in `buffer` or in the source itself. */
-static char *folded(const reduction *pass, int depth, window w, char *buffer) {
-    if (depth == 0) return load(pass, w, buffer);
+/* These rows of what `depth` folds leave, either in `buffer` or in the source itself. The most
+ * folds take too long to wait for after a cancel, and then give rows that mean nothing. */
+static char *folded(const reduction *pass, int depth, window w, char *buffer, worker *self) {
+    if (depth == 0 || (depth == FOLDS_BETWEEN_POLLS && worker_should_stop(self)))
+        return load(pass, w, buffer);
     window partners = w;
     partners.first_row += pass->lengths[depth];
     partners.row_count = smaller(w.row_count, pass->lengths[depth - 1] - partners.first_row);
-    char *rows = folded(pass, depth - 1, w, buffer);
+    char *rows = folded(pass, depth - 1, w, buffer, self);
     if (partners.row_count == 0) return rows;
     return combine(pass, pass->linked * w.pitch, rows, w.row_count,
-                   folded(pass, depth - 1, partners, buffer + pass->chunk_bytes),
+                   folded(pass, depth - 1, partners, buffer + pass->chunk_bytes, self),
                    partners.row_count, buffer);
 }
 
@@ -113,7 +116,7 @@ static void reduce_range(const void *context, int64_t begin, int64_t end, worker
                     .first_row = unit % pass->chunk_count * pass->chunk_length};
         w.row_count = smaller(pass->chunk_length, pass->lengths[pass->depth] - w.first_row);
         w.pitch = w.item_count;
-        char *rows = folded(pass, pass->depth, w, self->scratch);
+        char *rows = folded(pass, pass->depth, w, self->scratch, self);
         if (pass->chunk_count == 1) {
             prefetch_next_item(pass, w);
             rows = folded_to_one(pass, w, rows, self->scratch);

@@ -291,7 +291,7 @@ def test_mistakes_are_named(monkeypatch):
         group.spawn(print)
 
 
-@pytest.mark.parametrize("wait", ["get", "put", "dequeue", "result", "exit"])
+@pytest.mark.parametrize("wait", ["get", "put", "dequeue", "loop", "result", "exit"])
 def test_ctrl_c_wakes_the_main_thread(wait):
     def interrupt():
         time.sleep(0.02)

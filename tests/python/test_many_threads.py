@@ -1,6 +1,10 @@
-"""Threads that share compiled functions, while the pool is resized, or the process forks or ends."""
+"""Many threads at work while the pool is resized, or the process forks or ends."""
 
+import ctypes.util
 import gc
+import sys
+
+import pytest
 
 import lanewise as lw
 from samples import assert_same
@@ -69,3 +73,29 @@ for _ in range(8):
     print(os.waitpid(child, 0)[1], end="")
 """
     assert run_python(program, LANEWISE_NUM_THREADS="3") == "0" * 8
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names a library as Linux does")
+def test_exit_while_a_thread_is_in_the_systems_blas():
+    """C's streams are flushed after OpenBLAS has freed its buffers. One that is stuck on a full
+    pipe keeps the process alive then, and its reader tells whether it lived to write the rest."""
+    if not ctypes.util.find_library("openblas"):
+        pytest.skip("the system has no OpenBLAS")
+    program = """
+import ctypes, threading, time
+a = lw.ones((4000, 4000), dtype=lw.float32)
+a[:300] @ a[:, :300]
+def work():
+    while True:
+        a @ a
+for _ in range(2):
+    threading.Thread(target=work, daemon=True).start()
+time.sleep(0.05)
+libc, size = ctypes.CDLL(None), 200_000
+libc.popen.restype = libc.malloc.restype = ctypes.c_void_p
+stream = ctypes.c_void_p(libc.popen(b"head -c 1 >/dev/null; sleep 0.2; wc -c", b"w"))
+libc.setvbuf(stream, ctypes.c_void_p(libc.malloc(2 * size)), 0, ctypes.c_size_t(2 * size))
+libc.fputc(1, stream)
+libc.fputs(b"x" * size, stream)
+"""
+    assert run_python(program, LANEWISE_LAPACK="libopenblas.so.0") == "200000"

@@ -239,3 +239,24 @@ def test_records_stay_on_their_device_but_dequeue_gives_the_host(gpu):
     assert q.get().device == x.device
     y = lw.dequeue(q, x)[0]
     assert y.device == lw.ones(1).device and y.tolist() == [0, 1, 2]
+
+
+def test_under_autocast_a_record_keeps_the_dtype_that_it_was_traced_with():
+    a, q = lw.ones((2, 2), dtype=lw.float32), lw.Queue(2)
+    f = lw.amp.autocast(lambda a: (lw.enqueue(q, a @ a), lw.dequeue(q, a)[0] @ a)[1], lw.float16)
+    assert f(a).tolist() == lw.jit(f)(a).tolist() == [[4, 4], [4, 4]] and contents(q) == []
+
+
+def test_a_scatter_in_place_leaves_a_record_alone():
+    q, table = lw.Queue(2), lw.zeros((5000, 4))
+    update = lw.jit(lambda table: table.at[lw.asarray([7])].add(1))
+    newer = update(table)
+    q.put(table)
+    q.put(newer)
+    update(newer)
+    assert [float(lw.sum(q.get())) for _ in range(2)] == [0, 4]
+
+
+def test_a_function_that_uses_a_queue_cannot_be_exported():
+    with pytest.raises((TypeError, ValueError), match="enqueue cannot be saved"):
+        lw.export(lambda x: lw.enqueue(lw.Queue(1), x), [SCALAR])

@@ -137,19 +137,21 @@ ENDLESS = {
 
 
 @pytest.mark.parametrize("work", ENDLESS)
-def test_a_cancel_takes_effect_within_100_ms(work):
-    """The best of a few tries, since the machine may be busy."""
+def test_a_cancel_takes_effect_within_100_ms(work, threads):
+    """The machine may be busy. So it is the best of a few tries, and kernels count CPU time."""
+    threads(1)
+    clock = time.process_time if work in ("sum", "eigvals") else time.monotonic
 
     def delay():
         with lw.TaskGroup() as group:
             task = group.spawn(ENDLESS[work])
             with pytest.raises(TimeoutError):
                 task.result(timeout=0.03)
-            start = time.monotonic()
+            start = clock()
             task.cancel()
             with pytest.raises(lw.Cancelled):
                 task.result()
-            return time.monotonic() - start
+            return clock() - start
 
     assert any(delay() < 0.1 for _ in range(5))
 

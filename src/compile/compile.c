@@ -21,6 +21,7 @@ graph *compile(lw_scope *s, routine f, array_list like, int lenders) {
     if (!g) return NULL;
     move_constants(s, g);
     fuse(s, g);
+    share_repeated_regions(s, g);
     scatter_in_place(s, g, lenders);
     for (const node *n = g->first; n && scope_ok(s); n = n->next) compile_bodies(s, g, n);
     return scope_ok(s) ? g : NULL;

@@ -16,6 +16,9 @@ void move_constants(lw_scope *s, graph *g);
  * still be run and batched afterwards, but not differentiated. */
 void fuse(lw_scope *s, graph *g);
 
+/* Lets the regions of a fused graph that are equal be one. */
+void share_repeated_regions(lw_scope *s, graph *g);
+
 /* All of these, on the graph of `f` and on every graph that it holds. `lenders` is for
  * scatter_in_place. */
 graph *compile(lw_scope *s, routine f, array_list like, int lenders);

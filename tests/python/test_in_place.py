@@ -165,8 +165,9 @@ def test_regions_that_share_a_dispatch_give_what_they_would_alone(rng, threads, 
         return firsts, [x * 3 - 1 for x in turned], sums, lw.linalg.inv(matrices + 9) * 2
 
     threads(count)
-    shapes = [(0, 3), (1, 1), (300, 70), (5, 7), (40, 2000), (20_000, 3), (300, 70)]
+    shapes = [(0, 3), (1, 1), (300, 70), (5, 7), (40, 2000), (20_000, 3), (300, 70), (300, 70)]
     arguments = [rng.standard_normal(shape) for shape in shapes], rng.standard_normal((500, 3, 3))
+    arguments[0][-1] = np.asfortranarray(arguments[0][-1])
     compiled, eager = lw.jit(f)(*arguments), f(*arguments)
     for got, wanted in zip(lw.tree.leaves(compiled), lw.tree.leaves(eager), strict=True):
         np.testing.assert_array_equal(got, wanted)

@@ -8,6 +8,7 @@
 enum { TICK = MICROSECOND };
 
 typedef struct {
+    const cpu_task *task;
     tile_plan plan;
     parallel_loop loop;
     int64_t start, end; /* in ticks */
@@ -44,6 +45,41 @@ static void run_ticks(const void *context, int64_t begin, int64_t end, worker *s
     }
 }
 
+static const lw_array *array_at(const cpu_task *task, int position) {
+    int output = position - task->region->input_count;
+    return output < 0 ? task->inputs[position] : task->outputs[output];
+}
+
+/* Whether a plan suits another task too, once its ports point at that one's arrays. */
+static bool suits_too(const stretch *model, const cpu_task *task) {
+    const region *r = task->region;
+    if (model->task->region != r || model->plan.crossings) return false;
+    for (int i = 0; i < r->input_count + r->output_count; i++) {
+        const lw_array *x = array_at(model->task, i), *y = array_at(task, i);
+        if (model->plan.ports[i].data != x->data ||
+            (x != y && !(shape_equal(x->rank, x->shape, y->rank, y->shape) &&
+                         shape_equal(x->rank, x->strides, y->rank, y->strides))))
+            return false;
+    }
+    return true;
+}
+
+/* A layer's weights and biases take turns, so a few of the latest plans are tried. */
+static bool reuse_plan(lw_scope *s, timeline *line, arena *memory) {
+    enum { LATEST = 8 };
+    stretch *own = &line->stretches[line->count];
+    for (int64_t i = line->count - 1; i >= larger(line->count - LATEST, 0); i--) {
+        if (!suits_too(&line->stretches[i], own->task)) continue;
+        int count = own->task->region->input_count + own->task->region->output_count;
+        own->plan = line->stretches[i].plan;
+        port *ports = own->plan.ports =
+            arena_copy(s, memory, own->plan.ports, count, sizeof *ports);
+        for (int j = 0; ports && j < count; j++) ports[j].data = array_at(own->task, j)->data;
+        return true;
+    }
+    return false;
+}
+
 static int64_t bytes_of_outputs(const cpu_task *task) {
     int64_t bytes = 0;
     for (int i = 0; i < task->region->output_count; i++)
@@ -63,7 +99,9 @@ void cpu_run_together(lw_scope *s, const cpu_task *tasks) {
         cpu_job job = cpu_job_new(s, task->region, task->inputs, task->outputs, &memory);
         job.company_bytes = bytes;
         stretch *own = &line.stretches[line.count];
-        if (!scope_ok(s) || !tile_plan_make(s, &job, &own->plan)) break;
+        own->task = task;
+        if (scope_ok(s) && !reuse_plan(s, &line, &memory)) tile_plan_make(s, &job, &own->plan);
+        if (!scope_ok(s)) break;
         own->loop = loop_over_tiles(&own->plan);
         if (own->plan.calls_lapack) {
             lapack_parallel_run(s, &own->loop);

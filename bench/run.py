@@ -9,6 +9,7 @@ import arrays
 import bridges
 import lanewise as lw
 import layers
+import limits
 import linear_algebra
 import optimizers
 import overheads
@@ -19,6 +20,7 @@ from peers import OURS, PEERS
 
 TABLES = {
     "linalg": linear_algebra.run,
+    "limits": limits.run,
     "sweep": size_sweep.run,
     "bridges": bridges.run,
     "jit": whole_functions.run,

@@ -54,7 +54,7 @@ def test_one_process_gets_the_identity(collective, dtype):
 def test_one_of_several_processes_never_runs_alone_in_silence(monkeypatch, variable):
     monkeypatch.setenv(variable, "2")
     monkeypatch.setitem(sys.modules, "mpi4py", None)
-    with pytest.raises(ImportError, match=r"one of several.*lanewise\[mpi\]"):
+    with pytest.raises(ImportError, match=r"one of several.*pip install mpi4py mpich"):
         dist.init()
     for f in [*COLLECTIVES, dist.SharedTable, dist.vmap(lw.sin), lambda _: dist.rank()]:
         with pytest.raises(ValueError, match=r"one of 2 .* call lw\.dist\.init\(\) first"):

@@ -39,7 +39,7 @@ def init(comm: Any = None) -> None:
     except (ImportError, RuntimeError) as error:  # the second, if mpi4py finds no MPI
         raise ImportError(
             f"dist.init: this process was started as one of several, and needs mpi4py and an MPI "
-            f"to reach the others ({error}). Install them with: pip install 'lanewise[mpi]'"
+            f"to reach the others ({error}). Install them with: pip install mpi4py mpich"
         ) from error
     comm = _mpi.world(launched) if comm is None else comm
     transport = _mpi.Transport(comm)

@@ -48,7 +48,7 @@ typedef struct {
     const bool *keep_float32;        /* for each parameter, or NULL */
     double clip_norm;                /* the largest norm of the unscaled gradient, or 0 */
     int64_t accumulate;              /* the batches to each update */
-    bool distributed;                /* whether the ranks of dist.h train together */
+    int64_t distributed;             /* whether the ranks of dist.h train together */
 } lw_trainer_options;
 #define LW_TRAINER_DEFAULTS                                                                        \
     { sizeof(lw_trainer_options), LW_AMP_O1, LW_FLOAT16, NULL, NULL, 0, 1, false }

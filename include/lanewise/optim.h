@@ -49,7 +49,7 @@ typedef struct lw_optimizer lw_optimizer;
 typedef struct {
     size_t size;
     double momentum, weight_decay;
-    bool nesterov;
+    int64_t nesterov;
 } lw_sgd_options;
 #define LW_SGD_DEFAULTS                                                                            \
     { sizeof(lw_sgd_options), 0, 0, false }
@@ -73,7 +73,7 @@ LW_API lw_optimizer *lw_radam(lw_scope *s, lw_function *rate, const lw_adam_opti
 typedef struct {
     size_t size;
     double alpha, eps, weight_decay, momentum;
-    bool centered;
+    int64_t centered;
 } lw_rmsprop_options;
 #define LW_RMSPROP_DEFAULTS                                                                        \
     { sizeof(lw_rmsprop_options), 0.99, 1e-8, 0, 0, false }

@@ -24,9 +24,10 @@ typedef struct {
 } rotations;
 
 static lw_array *rotate_columns(lw_scope *s, lw_array *x, rotations g) {
-    lw_array *taken = lw_add(s, lw_multiply(s, successors(s, x), g.next),
-                             lw_multiply(s, predecessors(s, x), g.previous));
-    return lw_add(s, lw_multiply(s, x, g.own), taken);
+    size_t mark = lw_scope_mark(s);
+    lw_array *taken = keep_only(s, mark, lw_multiply(s, successors(s, x), g.next));
+    taken = keep_only(s, mark, lw_add(s, taken, lw_multiply(s, predecessors(s, x), g.previous)));
+    return keep_only(s, mark, lw_add(s, lw_multiply(s, x, g.own), taken));
 }
 
 /* Where `active`, (x[i], y[i]) is an eigenvector of the 2 x 2 block at row i, or is zero if any
@@ -42,10 +43,13 @@ static triangular_form rotate_blocks(lw_scope *s, triangular_form form, lw_array
                              lw_add(s, x, lw_conj(s, predecessors(s, x))), lw_int(s, 1));
     rotations g = {as_row(s, own), as_row(s, y),
                    as_row(s, lw_negative(s, lw_conj(s, predecessors(s, y))))};
-    lw_array *t = adjoint(s, rotate_columns(s, adjoint(s, rotate_columns(s, form.t, g)), g));
+    size_t mark = lw_scope_mark(s);
+    lw_array *t = keep_only(s, mark, adjoint(s, rotate_columns(s, form.t, g)));
+    t = keep_only(s, mark, adjoint(s, rotate_columns(s, t, g)));
     if (!scope_ok(s)) return (triangular_form){poison, poison};
     lw_dim n = t->shape[t->rank - 1];
     t = lw_where(s, lw_eye(s, LW_BOOL, n, n, 0), as_row(s, values), lw_triu(s, t, 1));
+    t = keep_only(s, mark, t);
     return (triangular_form){t, rotate_columns(s, form.z, g)};
 }
 

@@ -25,6 +25,12 @@ bool fits_dtype(const lw_array *x, lw_dtype dtype);
 /* The value of a concrete scalar, converted to a real dtype. */
 void read_scalar(lw_scope *s, const char *operation, lw_array *x, lw_dtype dtype, void *number);
 
+/* `x`, with everything else since the mark dropped. It ends a chain of large temporaries. */
+static inline lw_array *keep_only(lw_scope *s, size_t mark, lw_array *x) {
+    lw_scope_rewind(s, mark, &x, 1);
+    return scope_ok(s) ? x : poison;
+}
+
 /* A size as a scalar of that dtype, and 0, 1, ..., count - 1 as int64. */
 lw_array *size_value(lw_scope *s, lw_dim size, lw_dtype dtype);
 lw_array *iota(lw_scope *s, lw_dim count);

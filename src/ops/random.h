@@ -27,10 +27,4 @@ bool key_check(lw_scope *s, const char *operation, const lw_array *key);
 lw_array *random_words(lw_scope *s, lw_array *key, random_stream stream, int rank,
                        const lw_dim *shape);
 
-/* `x`, with everything else since the mark dropped. A draw is a chain of large temporaries. */
-static inline lw_array *keep_only(lw_scope *s, size_t mark, lw_array *x) {
-    lw_scope_rewind(s, mark, &x, 1);
-    return scope_ok(s) ? x : poison;
-}
-
 #endif

@@ -7,6 +7,7 @@ nothing out of that record: programs that use a released name must keep working.
 import enum
 import importlib
 import inspect
+import operator
 import re
 from pathlib import Path
 
@@ -20,6 +21,18 @@ MODULES = [
 ]
 IMPLIED = {"__init__", "__new__", "__doc__", "__module__", "__repr__", "__hash__", "__eq__"}
 IMPLIED |= {"__getnewargs__", "__replace__", "__setattr__", "__delattr__", "__annotate_func__"}
+IMPLIED |= {"__post_init__", "__buffer__", "__release_buffer__"}
+# Types that users get from a function, and never name.
+RETURNED = {
+    "lanewise": [
+        "_at.Part",
+        "_graph.Graph",
+        "_jit.Explanation",
+        "_jit.Jit",
+        "_programs.Program",
+        "_tasks.Task",
+    ]
+}
 
 PYTHON_PREFACE = """# Python reference
 
@@ -53,6 +66,14 @@ def members(cls):
             yield name, None
 
 
+def member_entries(cls):
+    for name, member in members(cls):
+        if callable(member):
+            yield f"{cls.__name__}.{name}{signature(member)}", member
+        else:
+            yield f"{cls.__name__}.{name}", member if inspect.isdatadescriptor(member) else None
+
+
 def python_entries(module_name):
     """For each public name, the way to use it and the object."""
     module = importlib.import_module(module_name)
@@ -69,8 +90,9 @@ def python_entries(module_name):
             yield f"{name}({value.__base__.__name__})", value
         else:
             yield name + signature(value), value
-            for key, member in members(value):
-                yield f"{name}.{key}{signature(member) if callable(member) else ''}", member
+            yield from member_entries(value)
+    for path in RETURNED.get(module_name, []):
+        yield from member_entries(operator.attrgetter(path)(module))
 
 
 def python_lines(module_name):

@@ -337,10 +337,15 @@ def test_threads_share_a_kernel(gpu):
 
 
 def test_a_stored_binary_computes_the_same(gpu, tmp_path):
-    program = f"x = lw.asarray(np.float32([1, 2])).to_device('{gpu}'); print(np.asarray(x + x))"
+    """PoCL optimises here, as it does for users. With barriers, it gets this kernel wrong."""
+    program = f"""
+a = np.random.default_rng(0).standard_normal((1 << 14, 3, 3), np.float32)
+values, _ = lw.linalg.svdvals(lw.asarray(a, device="{gpu}"), with_status=True)
+np.testing.assert_allclose(values, np.linalg.svdvals(a), rtol=0, atol=1e-5)
+"""
     inodes = []
     for _ in range(2):
-        assert run_python(program, {"LANEWISE_CACHE_DIR": tmp_path}) == ["[2. 4.]"]
+        run_python(program, {"LANEWISE_CACHE_DIR": tmp_path, "POCL_EXTRA_BUILD_FLAGS": None})
         inodes += [entry.stat().st_ino for entry in (tmp_path / "kernels").iterdir()]
     assert inodes == inodes[:1] * 2
 

@@ -12,6 +12,7 @@ typedef struct {
     device limits;
     char model[128], version[128];
     int architecture; /* under CUDA, such as 75 for sm_75 */
+    bool emulates_local_memory;
 } gpu_description;
 
 /* What a search for one kind of driver found. */

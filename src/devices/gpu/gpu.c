@@ -79,6 +79,10 @@ int gpu_count(device_kind kind) {
     return found->count;
 }
 
+bool gpu_emulates_local_memory(const device *d) {
+    return surveys[d->kind].devices[d->ordinal].emulates_local_memory;
+}
+
 bool gpu_is_inherited(const gpu_state *gpu) { return families[gpu->device.kind].is_inherited; }
 
 bool gpu_check(lw_scope *s, const gpu_state *gpu) {

@@ -10,6 +10,8 @@
 int gpu_count(device_kind kind);
 /* By a name such as "cuda:0". On failure, NULL and an error that says why, with the remedy. */
 const device *gpu_open(lw_scope *s, const char *name);
+/* Whether a group's local memory is only more global memory, as on a CPU. */
+bool gpu_emulates_local_memory(const device *d);
 
 /* Memory from the device's pool, as one reference to a buffer. It may be released while queued work
  * still uses it. `address` is never NULL and is for arithmetic alone: under OpenCL it is made up.

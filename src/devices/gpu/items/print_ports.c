@@ -18,8 +18,11 @@ void print_indices(printer *p) {
     write_text(&p->body, "    int64_t i%d = position, start;\n", last);
 }
 
-/* What every item shares is read by all threads at once, and needs no help. */
+/* What every item shares is read by all threads at once, and needs no help. A CPU gains nothing
+ * either, and must not have barriers beside a lane kernel: PoCL 3.1 then miscompiles loops that
+ * threads leave at different times. */
 static bool port_is_staged(const printer *p, int port) {
+    if (p->plan->has_lanes && gpu_emulates_local_memory(p->job->device)) return false;
     const slot *value = port_slot(p->job->region, port);
     return p->plan->placement == IN_THREAD && value->rows > 1 && !value->is_shared &&
            port_array(p->job, port)->device;

@@ -52,7 +52,7 @@ static bool check(lw_scope *s, const gpu_session *session, const char *action, c
 /* False for a device that is older than OpenCL 1.2, or cannot compile. */
 static bool describe(cl_device_id id, gpu_description *description, target *t) {
     char standard[256] = "", model[256] = "", driver[256] = "";
-    cl_uint units = 0, has_compiler = 0;
+    cl_uint units = 0, has_compiler = 0, local_type = 0;
     cl_ulong local = 0, global = 0, largest = 0, singles = 0, doubles = 0;
     size_t group = 0, sides[16] = {0};
     ASK(id, CL_DEVICE_VERSION, standard);
@@ -63,6 +63,7 @@ static bool describe(cl_device_id id, gpu_description *description, target *t) {
     ASK(id, CL_DEVICE_MAX_COMPUTE_UNITS, units);
     ASK(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, group);
     ASK(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sides);
+    ASK(id, CL_DEVICE_LOCAL_MEM_TYPE, local_type);
     ASK(id, CL_DEVICE_LOCAL_MEM_SIZE, local);
     ASK(id, CL_DEVICE_GLOBAL_MEM_SIZE, global);
     ASK(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, largest);
@@ -74,6 +75,7 @@ static bool describe(cl_device_id id, gpu_description *description, target *t) {
                                    .local_bytes = (int64_t)local,
                                    .memory_bytes = (int64_t)global,
                                    .largest_allocation = (int64_t)largest};
+    description->emulates_local_memory = local_type == CL_GLOBAL;
     snprintf(description->model, sizeof description->model, "%.127s", model);
     snprintf(description->version, sizeof description->version, "%.72s, driver %.44s", standard,
              driver);

@@ -61,6 +61,18 @@ bool call_infer(lw_scope *s, call *c) {
     return scope_ok(s);
 }
 
+/* A transpose rule has only the shapes of its linear operands. It would compute with one of them if
+ * a custom rule, or a file, had put a tangent where a value belongs. */
+static bool have_contents(lw_scope *s, const call *c) {
+    for (int i = 0; i < c->operand_count; i++)
+        if (is_linear(c->operands[i]))
+            scope_fail(s, LW_ERROR_TYPE,
+                       "%s needs the value of a tangent, so a custom rule is not linear in its "
+                       "tangents",
+                       c->primitive->name);
+    return scope_ok(s);
+}
+
 void apply_into(lw_scope *s, const primitive *p, const void *attributes, int operand_count,
                 lw_array *const *operands, lw_array **results) {
     call c; /* no initialiser, which would clear the whole batch shape */
@@ -69,7 +81,8 @@ void apply_into(lw_scope *s, const primitive *p, const void *attributes, int ope
     c.operand_count = operand_count;
     c.operands = operands;
     c.results = results;
-    if (scope_continues(s) && arrays_check(s, p->name, operand_count, operands)) {
+    if (scope_continues(s) && arrays_check(s, p->name, operand_count, operands) &&
+        have_contents(s, &c)) {
         graph *trace = trace_for(s, p->name, operand_count, operands);
         if (!trace && attributes_are_symbolic(&p->attributes, attributes))
             scope_fail(s, LW_ERROR_VALUE, "%s: a size is symbolic, but nothing is being traced",

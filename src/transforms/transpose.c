@@ -59,8 +59,10 @@ static void transpose_node(lw_scope *s, entry *table, const node *n) {
 
     call c = {p, n->attributes, n->operand_count, operands, .results = results};
     if (call_infer(s, &c)) p->transpose(s, &c, result_cotangents, cotangents);
-    for (int i = 0; i < n->operand_count && scope_ok(s); i++)
+    for (int i = 0; i < n->operand_count && scope_ok(s); i++) {
+        if (cotangents[i] && is_linear(cotangents[i])) fail_not_linear(s, p);
         accumulate(s, table, n->operands[i], cotangents[i]);
+    }
 }
 
 array_list transpose_graph(lw_scope *s, const graph *linear, array_list cotangents) {

@@ -458,3 +458,12 @@ def test_a_number_that_the_body_makes_an_array_keeps_that_arrays_precision():
 
     _, products = lw.scan(step, 1.0, np.float32([1, 1]))
     assert products.tolist() == [1, 1 + 1e-9]
+
+
+@pytest.mark.parametrize("backward", [lambda x, g: (x * g,), lambda x, g: (x,)])
+def test_a_rule_may_not_save_a_tangent_for_a_backward_function(backward):
+    square = lw.custom_vjp(lambda x: x * x)
+    square.defvjp(lambda x: (x * x, x), backward)
+    f = with_rule(lw.sin, lambda p, t: (p[0], lw.jvp(square, t, t)[1]))
+    with pytest.raises(TypeError, match="not linear in its tangents"):
+        lw.grad(f)(2.0)

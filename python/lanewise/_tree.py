@@ -16,6 +16,9 @@ class NodeType(NamedTuple):
     split: Callable[[Any], tuple[Iterable[Tree], Hashable]]
     join: Callable[[Any, list[Tree]], Any]
     label: Callable[[Any, int], str] = lambda _, index: f"[{index}]"
+    fields: tuple[str, ...] | None = (
+        None  # of a named tuple or a dataclass, unless it is registered
+    )
 
 
 class Structure(NamedTuple):
@@ -59,6 +62,7 @@ def _named_tuple_node(kind: Any) -> NodeType:
         lambda items: (items, None),
         lambda _, items: tuple.__new__(kind, items),
         lambda _, index: f".{kind._fields[index]}",
+        tuple(kind._fields),
     )
 
 
@@ -76,6 +80,7 @@ def _dataclass_node(kind: type) -> NodeType:
         lambda instance: ([getattr(instance, name) for name in names], None),
         join,
         lambda _, index: f".{names[index]}",
+        tuple(names),
     )
 
 

@@ -1,6 +1,9 @@
 """Queues of trees. The queue itself is in C, and sees the arrays of a record as a flat tuple."""
 
+import contextlib
+import copy
 import functools
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,17 +19,39 @@ __all__ = ["Queue", "dequeue", "enqueue"]
 
 def _is_numeric(x: object) -> bool:
     """Whether `dequeue` can give this leaf as an array."""
-    if type(x) is np.ndarray or isinstance(x, np.generic):
+    if isinstance(x, np.ndarray | np.generic):
         return x.dtype.kind in "biufc" and x.dtype.char not in "gG"  # no long double
     if type(x) is int:
         return -(2**63) <= x < 2**64
     return type(x) in (_core.Array, bool, float, complex)
 
 
-def _snapshot(x: Any) -> Any:
+def _snapshot(x: Any, above: tuple[int, ...] = ()) -> Any:
+    """`x`, with arrays that no one else can change. Only the containers that hold one are new.
+
+    Flattening would not do: it sorts a dict, and keeps only the fields of a dataclass.
+    """
     if type(x) is _core.Array:
         return _core.with_own_memory(x)
-    return x.copy("K") if type(x) is np.ndarray else x
+    node = _tree._node_types[type(x)]
+    if node is None:
+        return x.copy("K") if isinstance(x, np.ndarray) else x
+    if id(x) in above:
+        raise RecursionError
+    is_dict = isinstance(x, dict) and type(x) in _tree._BUILT_IN
+    children, details = (x.values(), None) if is_dict else node.split(x)
+    given = list(children)
+    kept = [_snapshot(child, (*above, id(x))) for child in given]
+    if all(map(operator.is_, kept, given)):
+        return x
+    if is_dict:
+        rebuilt = copy.copy(x)
+        rebuilt.update(zip(x, kept, strict=True))
+        return rebuilt
+    rebuilt = node.join(details, kept)
+    if node.fields is not None and hasattr(x, "__dict__"):
+        vars(rebuilt).update(vars(x) | vars(rebuilt))
+    return rebuilt
 
 
 class Queue:
@@ -44,13 +69,12 @@ class Queue:
 
     def put(self, record: Tree, timeout: float | None = None) -> None:
         """Wait for room, and add the record. Later changes to the arrays in it do not show."""
+        with contextlib.suppress(RecursionError):  # it holds itself
+            record = _snapshot(record)
         try:
-            given, structure = _tree.flatten(record)
+            leaves = _tree.flatten(record)[0]
         except (TypeError, RecursionError):  # it is not a tree
-            given, structure = [record], _tree.LEAF
-        leaves = list(map(_snapshot, given))
-        if any(kept is not x for kept, x in zip(leaves, given, strict=True)):
-            record = _tree.unflatten(structure, leaves)
+            leaves = [record]
         arrays = tuple(x if _is_numeric(x) else None for x in leaves)
         _core.put_record(self._handle, arrays, lambda _: record, timeout)
 

@@ -1,5 +1,6 @@
 """Queues on one thread, and their effects under each transform."""
 
+import dataclasses
 import gc
 import time
 import weakref
@@ -68,6 +69,28 @@ def test_later_changes_to_arrays_do_not_show():
     record = q.get()
     assert record.pop("name") == "first" and type(record["numpy"]) is np.ndarray
     assert [x.tolist() for x in [*record.values(), q.get()]] == [[0, 0, 0]] * 4
+
+
+def test_a_record_with_arrays_keeps_all_else():
+    @dataclasses.dataclass
+    class Batch:
+        columns: dict
+
+    buffer = np.zeros(2)
+    batch = Batch({"x": buffer, "label": 7, "mixed": {1: buffer, "a": buffer}})
+    batch.source = "not a field"
+    q = finished(batch)
+    buffer += 1
+    found = q.get()
+    assert (list(found.columns), found.source) == (["x", "label", "mixed"], "not a field")
+    assert not found.columns["x"].any() and not found.columns["mixed"][1].any()
+
+
+def test_a_mapped_file_is_copied_like_any_numpy_array(tmp_path):
+    mapped = np.memmap(tmp_path / "rows", np.float64, "w+", shape=2)
+    q = finished(mapped, mapped)
+    mapped += 1
+    assert q.get().tolist() == lw.dequeue(q, lw.zeros(2))[0].tolist() == [0, 0]
 
 
 def test_records_are_freed():

@@ -242,6 +242,24 @@ def test_bad_arguments_get_the_hosts_errors(torch, ours):
             getattr(ours, name)(*args, **options)
 
 
+def test_numpys_names_for_parameters(torch, ours, runs):
+    a = make(torch, SQUARE)
+    for name, options in [
+        ("norm", {"x": a, "axis": 1}),
+        ("norm", {"input": a, "ord": 2, "axis": (1, 2), "keepdims": True}),
+        ("eigvalsh", {"a": a}),
+    ]:
+        torch.testing.assert_close(*(getattr(f, name)(**options) for f in (ours, torch.linalg)))
+    assert len(runs) == 2
+    with pytest.raises(TypeError):
+        ours.norm(a, dim=1, axis=2)
+
+
+def test_the_determinant_of_a_singular_matrix_has_its_gradient(torch, ours):
+    a = torch.tensor([[1.0, 2], [2, 4]], requires_grad=True)
+    torch.testing.assert_close(torch.autograd.grad(ours.det(a), a)[0], a.new([[4, -2], [-2, 1]]))
+
+
 def test_out(torch, ours):
     a = make(torch, TALL)
     out = a.new_empty(0), a.new_empty(2, 3, 3).mT

@@ -1,6 +1,7 @@
 """How one of our functions stands in for one of `torch.linalg`."""
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -21,6 +22,9 @@ from ._operator import is_device_ours, results_for
 _DTYPES = (torch.float32, torch.float64, torch.complex64, torch.complex128)
 _TENSOR_TYPES = (Tensor, torch.nn.Parameter, FakeTensor, FunctionalTensor)
 _CACHED_OPERATIONS = 256
+
+# PyTorch's functions also take NumPy's names for their parameters.
+_ALIASES = {"a": "input", "x": "input", "x1": "input", "axis": "dim", "keepdims": "keepdim"}
 
 # Programs look for these words in PyTorch's messages.
 _CAUSES = {
@@ -105,11 +109,14 @@ def replacing(ours: Callable[..., Any]) -> Callable[..., Any]:
     It need not look at `out`.
     """
     theirs = getattr(torch.linalg, ours.__name__)
+    parameters = inspect.signature(ours).parameters.keys()
 
     @functools.wraps(ours)
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
-            result = ours(*args, **kwargs)
+            named = {_ALIASES.get(name, name): value for name, value in kwargs.items()}
+            require(len(named) == len(kwargs) and named.keys() <= parameters)
+            result = ours(*args, **named)
         except Unserved:
             pass
         else:

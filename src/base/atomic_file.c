@@ -78,6 +78,23 @@ static int claim_name(atomic_names *names, int (*claim)(const atomic_names *)) {
     return result;
 }
 
+/* Where a new file is to lie: at `path`, or at the end of the links that begin there. On failure it
+ * sets errno. */
+static bool find_new_target(const char *path, char target[PATH_MAX]) {
+    enum { MOST_LINKS = 64 }; /* more than `stat` has just followed */
+    char link[PATH_MAX];
+    bool fits = snprintf(target, PATH_MAX, "%s", path) < PATH_MAX;
+    for (int i = 0; i < MOST_LINKS && fits; i++) {
+        ssize_t length = readlink(target, link, sizeof link);
+        if (length <= 0) return true;
+        int kept = link[0] == '/' ? 0 : folder_length(target);
+        fits = kept + length < PATH_MAX;
+        if (fits) snprintf(target + kept, (size_t)(PATH_MAX - kept), "%.*s", (int)length, link);
+    }
+    errno = fits ? ELOOP : ENAMETOOLONG;
+    return false;
+}
+
 /* Returns a descriptor, or -1 with the scope failed. */
 static int create(lw_scope *s, const char *path, atomic_names *names) {
     struct stat old;
@@ -86,10 +103,9 @@ static int create(lw_scope *s, const char *path, atomic_names *names) {
         scope_fail(s, LW_ERROR_FILE, "cannot write %s: it is not a regular file", path);
     if (exists && S_ISDIR(old.st_mode)) errno = EISDIR;
     if (exists ? S_ISDIR(old.st_mode) || access(path, W_OK) != 0 || !realpath(path, names->target)
-               : errno != ENOENT)
+               : errno != ENOENT || !find_new_target(path, names->target))
         fail_file(s, "write", path);
     if (!scope_ok(s)) return -1;
-    if (!exists) snprintf(names->target, sizeof names->target, "%s", path);
 
     int descriptor = create_unnamed(names);
     if (descriptor < 0) descriptor = claim_name(names, create_named);

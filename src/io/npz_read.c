@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "io/bytes.h"
 #include "io/json.h"
@@ -38,9 +39,10 @@ static void read_tree(lw_scope *s, const zip_member *member, catalog *c) {
     if (c->metadata) c->metadata[c->metadata_count++] = (text_pair){TREE_KEY, text};
 }
 
-/* macOS adds a namesake of each file that it zips. */
+/* For each file that it zips, macOS adds a namesake such as __MACOSX/._x.npy. */
 static bool is_array(const char *name) {
-    return ends_with(name, ".npy") && strncmp(name, "__MACOSX/", strlen("__MACOSX/")) != 0;
+    bool is_namesake = strncmp(name, "__MACOSX/", strlen("__MACOSX/")) == 0 && strstr(name, "/._");
+    return ends_with(name, ".npy") && !is_namesake;
 }
 
 catalog npz_read(lw_scope *s, input *source) {

@@ -373,6 +373,19 @@ def test_links_permissions_and_long_names_survive():
     assert (np.load(name), os.stat(name).st_mode & 0o777) == (2, 0o600)
 
 
+def test_links_to_a_file_that_is_not_there_yet_are_followed():
+    os.mkdir("disk")
+    os.symlink("disk/latest.npy", "link.npy")
+    os.symlink("first.npy", "disk/latest.npy")
+    lw.save("link.npy", 3)
+    assert os.path.islink("link.npy") and np.load("disk/first.npy") == 3
+
+
+def test_only_the_namesakes_that_macos_makes_are_skipped():
+    lw.save("a.npz", {"__MACOSX/x": np.ones(2), "._y": np.ones(2)})
+    assert list(lw.load("a.npz")) == ["__MACOSX/x", "._y"]
+
+
 @pytest.mark.parametrize("extension", EXTENSIONS)
 @pytest.mark.parametrize("size", [200, 200_000])
 def test_a_write_that_runs_out_of_space_leaves_the_old_file(extension, size):

@@ -4,6 +4,7 @@
 
 #include "base/scope.h"
 #include "command.h"
+#include "io/contents.h"
 #include "lanewise/files.h"
 #include "lanewise/programs.h"
 
@@ -33,6 +34,9 @@ static exit_code read_request(int count, char *const *arguments, request *r) {
     if (!r->program) return misuse("run: needs a program");
     if (!r->output && (!r->verifies || r->input_count > 0))
         return misuse("run: needs -o and a path for the outputs, or --verify alone");
+    file_format format;
+    if (r->output && !format_of_path(r->output, &format))
+        return misuse("run: the path after -o must end in .npy, .npz or .safetensors");
     return COMMAND_SUCCEEDED;
 }
 
@@ -47,11 +51,17 @@ static void verify(lw_scope *s, lw_program *program, const char *path) {
     if (scope_ok(s)) printf("%d of %d samples give their stored outputs\n", count, count);
 }
 
+/* Whether the file has names to go by. A lone array serves as a lone input, whatever its name. */
+static bool has_names(lw_scope *s, const char *path, int wanted) {
+    if (!scope_ok(s)) return false;
+    catalog c = catalog_read(s, input_open(s, path));
+    return blame_file(s, "run", path) && c.format != FORMAT_NPY && (wanted > 1 || c.count != 1);
+}
+
 /* One file for each input, or else one that holds them all by name. */
 static lw_array **read_inputs(lw_scope *s, const request *r, const lw_program_info *info) {
-    size_t length = r->input_count == 1 ? strlen(r->inputs[0]) : 0;
-    bool is_archive = length > 0 && (length < 4 || strcmp(r->inputs[0] + length - 4, ".npy") != 0);
-    bool by_name = is_archive && info->input_count > 1;
+    bool by_name = r->input_count == 1 && info->input_count > 0 &&
+                   has_names(s, r->inputs[0], info->input_count);
     if (!by_name && r->input_count != info->input_count)
         scope_fail(s, LW_ERROR_VALUE,
                    "run: %s takes %d input%s, but is given %d; `lanewise inspect` lists them",

@@ -44,6 +44,15 @@ def test_inputs_come_by_position_or_by_name(command):
         assert np.load(output).tolist() == [3]
 
 
+def test_a_lone_input_is_picked_by_name_from_among_others(command):
+    lw.export(lambda x: -x, [VECTOR]).save("f.lw")
+    np.savez("several.npz", status=[0], x=[5.0])
+    np.savez("lone.npz", [5.0])
+    for name in ["several", "lone"]:
+        assert command("run", "f.lw", f"{name}.npz", "-o", f"{name}.npy")[0] == 0
+        assert np.load(f"{name}.npy").tolist() == [-5]
+
+
 def test_verify(command, tmp_path):
     assert command("run", "--verify", VERSION_1)[:2] == (
         0,
@@ -63,6 +72,7 @@ def test_verify(command, tmp_path):
         ("run f.lw x.npy", 2, "needs -o"),
         ("run f.lw x.npy --verify", 2, "needs -o"),
         ("run f.lw x.npy -o", 2, "-o takes one path"),
+        ("run f.lw x.npy -o out.txt", 2, "must end in .npy"),
         ("run f.lw --fast", 2, 'unknown argument "--fast"'),
         ("run f.lw --verify", 1, "no samples"),
         ("run f.lw -o out.npz", 1, "takes 1 input, but is given 0"),

@@ -4,6 +4,7 @@ paths, and describes its containers as docs/files.md says."""
 from __future__ import annotations
 
 import copy
+import functools
 import json
 import os
 from collections import OrderedDict, defaultdict
@@ -60,14 +61,11 @@ def _open(operation: str, tree: Tree, place: _Place) -> _Container | None:
                 )
         return _open_dict(tree)
     children, details = node.split(tree)
-    members: dict[str | int, Tree] = {}
-    for index, child in enumerate(children):
-        label = node.label(details, index)
-        members[label[1:] if label.startswith(".") else index] = child
-    kind = "none" if tree is None else "tuple" if isinstance(tree, tuple) else "list"
-    if members and 0 not in members:
-        kind = "dict"
-    return _Container(kind, members, lambda values: node.join(details, values))
+    rebuild = functools.partial(node.join, details)
+    if node.fields is not None:
+        return _Container("dict", dict(zip(node.fields, children, strict=True)), rebuild)
+    kind = "none" if tree is None else "tuple" if type(tree) is tuple else "list"
+    return _Container(kind, dict(enumerate(children)), rebuild)
 
 
 def _name(operation: str, place: _Place, taken: dict[str, Any]) -> str:

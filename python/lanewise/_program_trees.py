@@ -5,7 +5,6 @@ loaded already, and is a container with the same fields. Otherwise a named tuple
 """
 
 import collections
-import dataclasses
 import functools
 import sys
 from collections.abc import Hashable, Iterator
@@ -27,9 +26,8 @@ _KIND_NAMES = {kind: name for name, kind in _PLAIN_KINDS.items()}
 
 
 def _fields_of(kind: type) -> list[str] | None:
-    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
-        return list(kind._fields)
-    return [f.name for f in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else None
+    node = _tree._node_types[kind]
+    return None if node is None or node.fields is None else list(node.fields)
 
 
 def _plain(details: Hashable, owner: type) -> Any:
@@ -58,8 +56,7 @@ def describe(structure: Structure) -> Description:
     node: dict[str, Any] = {"kind": _KIND_NAMES.get(kind, "class")}
     if kind not in _KIND_NAMES:
         node |= {"module": kind.__module__, "name": kind.__qualname__}
-        fields = _fields_of(kind)
-        if fields is not None and len(fields) == len(children):
+        if (fields := _fields_of(kind)) is not None:
             node["fields"] = fields
     if details is not None:
         node["details"] = _plain(details, kind)
@@ -114,7 +111,7 @@ def structure_of(description: Description) -> Structure:
     if fields is not None and len(fields) != len(children):
         raise ValueError(f"{name} has the wrong number of items")
     own = _loaded_container(str(description["module"]), name)
-    if own is not None and fields in (None, _fields_of(own)):
+    if own is not None and fields == _fields_of(own):
         return Structure(own, details, children)
     stand_in = tuple if fields is None else _stand_in(name.rpartition(".")[2], tuple(fields))
     return Structure(stand_in, None, children)
@@ -129,7 +126,7 @@ def leaf_paths(structure: Structure, prefix: tuple[str, ...] = ()) -> Iterator[s
     if kind is collections.defaultdict:
         details = details[1]  # type: ignore[index]
     labels: Any = details if kind in _tree._BUILT_IN else _fields_of(kind)
-    if labels is None or len(labels) != len(children):
+    if labels is None:
         labels = range(len(children))
     for label, child in zip(labels, children, strict=True):
         yield from leaf_paths(child, (*prefix, str(label)))

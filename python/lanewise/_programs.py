@@ -205,6 +205,12 @@ def export(
     sample_leaves = [x for each in samples for x in leaves_like(what, tuple(each), arguments)]
     flat = FlatFunction(f, flatten((*leading, *specs))[1])
 
+    def with_numbers(leaves: Leaves) -> Leaves:
+        """A weight that is a Python number stays one, so that it widens nothing."""
+        pairs = zip(weight_leaves, leaves, strict=False)
+        kept = [own if type(own) in (bool, int, float, complex) else x for own, x in pairs]
+        return flat((*kept, *leaves[len(kept) :]))
+
     def names_and_trees() -> tuple[tuple[str, ...], tuple[str, ...], str]:
         parameters = zip(
             _parameter_names(f, len(leading), len(specs)), arguments.children, strict=True
@@ -218,7 +224,7 @@ def export(
         return _distinct(inputs, "input"), _distinct(outputs, "output"), text
 
     handle = _core.export_program(
-        flat,
+        with_numbers,
         _spec.encode(spec_leaves),
         given,
         captured,

@@ -110,11 +110,22 @@ static void unmap(void *user) {
     memory_free(mapped);
 }
 
+/* We never write to it. But PyTorch ignores that an array is read-only, and a write must then
+ * change a private page, not end the process. A system that counts such pages strictly may refuse.
+ */
+static void *map_privately(const input *in) {
+    size_t size = (size_t)in->size;
+    void *address =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, in->descriptor, 0);
+    if (address != MAP_FAILED) return address;
+    return mmap(NULL, size, PROT_READ, MAP_PRIVATE, in->descriptor, 0);
+}
+
 static lw_array *map_file(lw_scope *s, const input *in) {
     mapping *mapped = memory_allocate(s, sizeof *mapped);
     if (!mapped) return poison;
     mapped->size = (size_t)in->size;
-    mapped->address = mmap(NULL, mapped->size, PROT_READ, MAP_PRIVATE, in->descriptor, 0);
+    mapped->address = map_privately(in);
     if (mapped->address != MAP_FAILED)
         return lw_array_wrap(s, mapped->address, LW_UINT8, 1, &in->size, NULL, unmap, mapped);
     fail_file(s, "map", in->path);

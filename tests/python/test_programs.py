@@ -2,6 +2,7 @@
 
 import collections
 import concurrent.futures
+import ctypes
 import dataclasses
 import gc
 import multiprocessing
@@ -107,6 +108,16 @@ def test_transforms_take_a_program(rng):
         lambda g: reloaded(lw.export(lw.vmap(lw.grad(g)), [a])),
     ]:
         np.testing.assert_allclose(transform(program)(a), transform(f)(a), 1e-8, 1e-8)
+
+
+def test_a_number_among_the_weights_widens_nothing():
+    def f(w, x):
+        return (x * w["scale"] + w["bias"]).reshape(w["rows"], -1)
+
+    x = np.ones(4, np.float32)
+    program = reloaded(lw.export(f, [x], weights={"bias": x, "rows": 2, "scale": 0.5}))
+    assert (program(x).dtype, program(x).tolist()) == (lw.float32, [[1.5, 1.5]] * 2)
+    assert program.weights["scale"] == 0.5
 
 
 def test_a_program_runs_where_its_inputs_are(gpu):
@@ -425,3 +436,30 @@ def test_a_c_program_gets_the_same_results(weights, tmp_path):
             found = np.array(printed[f"batch {batch}, {name}"].split(), float).reshape(wanted.shape)
             np.testing.assert_array_equal(found, program(a)[name])
             np.testing.assert_allclose(found, wanted, rtol=1e-11, atol=1e-11)
+
+
+def test_weights_have_the_names_that_save_gives_them(tmp_path):
+    @dataclasses.dataclass
+    class Turned:
+        a: object
+        b: object
+
+    lw.tree.register(Turned, lambda x: ((x.b, x.a), None), lambda _, xs: Turned(*xs[::-1]))
+    pair = collections.namedtuple("Pair", "w b")(np.full(2, 3.0), [None, np.full(2, 4.0)])
+    weights = {"turned": Turned(np.zeros(2), np.ones(2)), "pair": pair}
+    lw.save(tmp_path / "weights.npz", weights)
+    found = lw.export(lambda w, x: x, [VECTOR], weights=weights).weights
+    with np.load(tmp_path / "weights.npz") as saved:
+        assert_trees_close(found, {name: saved[name] for name in saved if name in found})
+    assert sorted(found) == ["pair.b.1", "pair.w", "turned.0", "turned.1"]
+
+
+def test_a_library_that_writes_to_mapped_weights_changes_no_file(tmp_path):
+    path = tmp_path / "f.lw"
+    lw.export(lambda w, x: x + w, [np.ones(3)], weights=np.ones(3)).save(path)
+    program = lw.load_program(path)
+    weight = np.asarray(program.weights["weights"])
+    ctypes.memset(weight.ctypes.data, 0, weight.nbytes)  # as PyTorch may, though it is read-only
+    with pytest.raises(ValueError, match='"weights" has changed since the export'):
+        program.save(path)
+    assert not weight.any() and lw.load_program(path)(np.ones(3)).tolist() == [2, 2, 2]

@@ -89,6 +89,14 @@ static void write_program(lw_scope *s, output *out, const lw_program *p) {
 void lw_program_save(lw_scope *s, const lw_program *p, const char *path) {
     if (!path) scope_fail(s, LW_ERROR_VALUE, "save: the path is NULL");
     if (!program_check(s, "save", p)) return;
+    /* The checksums are those of the export. A file that fails them must not replace a good one. */
+    for (const program_array *each = p->first; each && scope_ok(s); each = each->next)
+        if (array_checksum(s, each->array) != each->crc)
+            scope_fail(s, LW_ERROR_VALUE,
+                       "save: array \"%s\" has changed since the export, or its file is corrupt; "
+                       "export again to save new weights",
+                       each->name);
+    if (!scope_ok(s)) return;
     output out = output_to_file(s, path);
     write_program(s, &out, p);
     output_close(s, &out);

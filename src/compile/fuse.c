@@ -15,15 +15,17 @@ typedef struct group {
     footprint footprint;
     member *first, *last; /* none once it is closed */
     int64_t size;
+    const device *place;
     struct group *merged_into;
 } group;
 
 typedef struct {
     graph *graph;
-    /* These three are indexed by the numbers of values. */
+    /* These four are indexed by the numbers of values. */
     int64_t *uses; /* outside the groups that have closed */
     group **groups;
     region_value *values;
+    const device **places;           /* where each may be made */
     node *waiting, **end_of_waiting; /* effects that let their operands' groups grow meanwhile */
     arena memory;
 } fuser;
@@ -137,7 +139,7 @@ static group *join_or_close(lw_scope *s, const fuser *f, group *own, const value
                             int rank) {
     group *other = open_group_of(f, operand);
     if (!other || other == own) return own;
-    if (other->size + own->size <= MOST_MEMBERS &&
+    if (other->place == own->place && other->size + own->size <= MOST_MEMBERS &&
         footprints_join(&own->footprint, other->footprint, rank))
         return merged(other, own);
     close_group_of(s, f, operand);
@@ -157,9 +159,10 @@ static void absorb_conversion(const fuser *f, const member *user, const value *o
 
 static void join_operands(lw_scope *s, fuser *f, member candidate) {
     member *m = arena_copy(s, &f->memory, &candidate, 1, sizeof *m);
-    group *own = arena_copy(s, &f->memory, &(group){candidate.footprint, m, m, 1}, 1, sizeof *own);
-    if (!own) return;
     const node *n = candidate.node;
+    group alone = {candidate.footprint, m, m, 1, f->places[n->results->number]};
+    group *own = arena_copy(s, &f->memory, &alone, 1, sizeof *own);
+    if (!own) return;
     int rank = candidate.footprint.rank;
     /* An operand that broadcasts along the first axis can join only a region that has no batch. */
     for (int i = 0; i < n->operand_count; i++) {
@@ -196,27 +199,50 @@ static void place_node(lw_scope *s, fuser *f, node *n) {
         link_alone(s, f, n);
 }
 
-/* Counts the uses of each value, and unlinks the nodes whose results have none. */
-static void drop_dead_nodes(graph *g, int64_t *uses) {
-    for (int i = 0; i < g->output_count; i++) uses[g->outputs[i]->number]++;
+/* Until its own node is reached, a value's place is the GPU that all its readers have, if any. */
+static void note_use(const fuser *f, const value *v, const device *reader) {
+    bool is_first = f->uses[v->number]++ == 0;
+    f->places[v->number] = is_first || f->places[v->number] == reader ? reader : NULL;
+}
+
+/* A region runs on one device, and leaves all its results there. So work on the host may join a
+ * GPU's region only if nothing else reads what it makes. */
+static const device *place_of(const fuser *f, const node *n) {
+    if (n->primitive->perform || n->result_count == 0) return NULL;
+    if (n->results->device) return n->results->device;
+    const device *shared = f->places[n->results->number];
+    for (int i = 1; i < n->result_count; i++)
+        if (f->uses[n->results[i].number] > 0 && f->places[n->results[i].number] != shared)
+            return NULL;
+    return shared;
+}
+
+/* Finds the uses and the place of each value, and unlinks the nodes whose results have no use. */
+static void survey(const fuser *f) {
+    graph *g = f->graph;
+    for (int i = 0; i < g->output_count; i++) note_use(f, g->outputs[i], NULL);
     for (node *n = g->last, *previous; n; n = previous) {
         previous = n->previous;
         bool is_needed = n->has_effect;
-        for (int i = 0; i < n->result_count; i++) is_needed |= uses[n->results[i].number] > 0;
+        for (int i = 0; i < n->result_count; i++) is_needed |= f->uses[n->results[i].number] > 0;
         if (!is_needed) graph_unlink(g, n);
-        for (int i = 0; is_needed && i < n->operand_count; i++) uses[n->operands[i]->number]++;
+        const device *place = place_of(f, n);
+        for (int i = 0; i < n->result_count; i++) f->places[n->results[i].number] = place;
+        for (int i = 0; is_needed && i < n->operand_count; i++) note_use(f, n->operands[i], place);
     }
 }
 
 void fuse(lw_scope *s, graph *g) {
     size_t mark = lw_scope_mark(s);
-    fuser f = {g, scope_allocate(s, g->value_count, sizeof(int64_t)),
+    fuser f = {g,
+               scope_allocate(s, g->value_count, sizeof(int64_t)),
                scope_allocate(s, g->value_count, sizeof(group *)),
                scope_allocate(s, g->value_count, sizeof(region_value)),
+               scope_allocate(s, g->value_count, sizeof(device *)),
                .end_of_waiting = &f.waiting};
     if (!scope_ok(s)) return;
     arena_init(&f.memory);
-    drop_dead_nodes(g, f.uses);
+    survey(&f);
     node *n = g->first;
     g->first = g->last = NULL;
     for (node *next; n && scope_continues(s); n = next) {

@@ -12,12 +12,14 @@ static array_list with_blanks(lw_scope *s, array_list list) {
     return list;
 }
 
+static bool is_blank(const lw_array *x) {
+    return x->dtype == LW_BOOL && x->rank == 1 && x->shape[0] == 0;
+}
+
 static array_list without_blanks(lw_scope *s, array_list list) {
     list = list_copy(s, list);
-    for (int i = 0; i < list.count; i++) {
-        const lw_array *x = list.items[i];
-        if (x->dtype == LW_BOOL && x->rank == 1 && x->shape[0] == 0) list.items[i] = NULL;
-    }
+    for (int i = 0; i < list.count; i++)
+        if (is_blank(list.items[i])) list.items[i] = NULL;
     return list;
 }
 
@@ -25,15 +27,16 @@ static array_list run_between_blanks(lw_scope *s, array_list inputs, void *f) {
     return with_blanks(s, routine_run(s, *(routine *)f, without_blanks(s, inputs)));
 }
 
-static bool is_traced(lw_scope *s, array_list inputs) {
+/* It is being traced already, or has an input that would be taken for NULL. */
+static bool must_run_as_it_is(lw_scope *s, array_list inputs) {
     for (int i = 0; i < inputs.count; i++)
-        if (inputs.items[i] && inputs.items[i]->value) return true;
+        if (inputs.items[i] && (inputs.items[i]->value || is_blank(inputs.items[i]))) return true;
     return trace_for(s, "jit", 0, NULL) || effect_predicate() != always_true;
 }
 
 array_list composite_run(lw_scope *s, program_cache *cache, donation given, routine f,
                          array_list inputs) {
-    if (!scope_ok(s) || is_traced(s, inputs)) return routine_run(s, f, inputs);
+    if (!scope_ok(s) || must_run_as_it_is(s, inputs)) return routine_run(s, f, inputs);
     inputs = with_blanks(s, inputs);
     program *p = cache_find(s, cache, &inputs);
     if (!p) {

@@ -227,6 +227,22 @@ def test_empty_things_change_nothing(make):
     assert run(make(0.1), {}, [{}])[0] == {}
 
 
+def test_an_empty_mask_is_an_array_like_any_other():
+    mask, opt = np.zeros(0, bool), optim.sgd(0.5, momentum=0.5)
+    frozen = optim.partition([opt, None], [0, 1])
+    new, _ = run(frozen, [lw.ones(1), mask], [[lw.ones(1), None]])
+    assert [x.tolist() for x in new] == [[0.5], []]
+    with pytest.raises(ValueError, match='its moment "momentum" is bool'):
+        opt.step(1.0, 1.0, opt.init(1.0)._replace(moments={"momentum": mask}))
+
+
+def test_each_parameter_stays_on_its_device(gpu):
+    opt, ones = optim.sgd(0.5), lw.ones(3, dtype=lw.float32)
+    params = [ones.to_device(gpu), ones]
+    new, _ = opt.step(params, params, opt.init(params))
+    assert [(x.device, x.tolist()) for x in new] == [(gpu, [0.5] * 3), ("cpu", [0.5] * 3)]
+
+
 # Options and partitions
 
 

@@ -167,7 +167,10 @@ static array_list measure(lw_scope *s, array_list x, void *context) {
         sums.items[i] = block_squares(s, g);
     }
     lw_array *total = lw_sum(s, joined(s, sums, dtype), LW_ALL_AXES, NULL, false);
-    lw_array *norm = lw_astype(s, lw_sqrt(s, total), dtype);
+    /* At zero its slope is 0, as that of linalg.norm is, and not 0 times infinity. */
+    lw_array *zero = lw_int(s, 0), *vanishes = lw_equal(s, total, zero);
+    lw_array *root = lw_sqrt(s, lw_where(s, vanishes, lw_int(s, 1), total));
+    lw_array *norm = lw_astype(s, lw_where(s, vanishes, zero, root), dtype);
     return list_copy(s, LIST_OF(lw_isfinite(s, norm), norm));
 }
 

@@ -86,6 +86,11 @@ def test_under_vmap_and_grad(rng):
     assert lw.vmap(lambda x: scale(x, 2)[1])(x).tolist() == [True, False]
 
 
+def test_the_norm_of_zeros_has_slope_zero():
+    norm, slope = lw.value_and_grad(lambda x: l2norm([x])[0])(np.zeros(2))
+    assert (norm.tolist(), slope.tolist()) == (0, [0, 0])
+
+
 def test_on_a_device(gpu):
     x = [lw.full(20_000, 3.0, dtype=lw.float32, device=gpu)] * 2
     scaled, finite = scale(x, 2)

@@ -13,8 +13,6 @@ typedef struct {
     dim_list core_ranks;
 } sum_attributes;
 
-extern const primitive all_sum_primitive;
-
 static int term_count(const void *attributes) {
     return ((const sum_attributes *)attributes)->core_ranks.count;
 }

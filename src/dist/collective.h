@@ -9,6 +9,8 @@
 #include "dist/exchange.h"
 #include "ops/ops.h"
 
+extern const primitive all_sum_primitive, all_gather_primitive, from_root_primitive;
+
 /* How the attributes of each begin. */
 typedef struct {
     const char *operation; /* as the user knows it */

@@ -67,6 +67,7 @@ static bool table_check(lw_scope *s, const lw_shared_table *table) {
 /* The indices as adjacent int64, counted from the front. They are copied before they are checked,
  * since other threads may be writing to borrowed memory. */
 static lw_array *row_numbers(lw_scope *s, const lw_shared_table *table, lw_array *indices) {
+    if (array_size(indices) == 0) indices = lw_astype(s, indices, LW_INT64); /* as [] is */
     indices = lw_copy(s, on_host(s, indices));
     lw_array *rows = checked_indices(s, "SharedTable", indices, 0, table->shape[0], 1);
     rows = flattened(s, rows);

@@ -48,6 +48,23 @@ static void replicate_captures(lw_scope *s, graph *g) {
     }
 }
 
+/* Each rank has other items, so a collective among them would mix those that are unrelated. */
+static void refuse_collectives(lw_scope *s, const graph *g) {
+    for (const node *n = g->first; n && scope_ok(s); n = n->next) {
+        const primitive *p = n->primitive;
+        if (p == &all_sum_primitive || p == &all_gather_primitive || p == &from_root_primitive)
+            scope_fail(s, LW_ERROR_VALUE,
+                       "dist.vmap: the function calls %s on its item, but each rank has other "
+                       "items; call it outside, and use lw.vmap for inner axes",
+                       ((const collective *)n->attributes)->operation);
+        for (const field *f = p->attributes.fields; n->has_effect && f && f->name; f++) {
+            const graph *body =
+                f->kind == FIELD_GRAPH ? *(graph *const *)field_in(n->attributes, f) : NULL;
+            if (body) refuse_collectives(s, body);
+        }
+    }
+}
+
 static lw_array *share_lengths(lw_scope *s, lw_dim total, int64_t size) {
     lw_array *scaled = lw_multiply(s, iota(s, size + 1), size_value(s, total, LW_INT64));
     return lw_diff(s, lw_floor_divide(s, scaled, lw_int(s, size)), 0, 1, NULL, NULL);
@@ -57,6 +74,7 @@ void split_vmap_end(lw_scope *s, vmap_trace trace, int count, lw_array **outputs
                     const int *out_axes, int64_t chunk_size) {
     trace_end(s, trace.graph, count, outputs);
     job_place place = place_in_job(s, "dist.vmap");
+    if (scope_ok(s)) refuse_collectives(s, trace.graph);
     if (!scope_ok(s)) return;
     vmap_trace own = trace;
     lw_dim start = share_start(s, trace.size, place.rank, place.size);

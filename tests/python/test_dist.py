@@ -1,6 +1,7 @@
 """lw.dist in one process. test_dist_ranks.py has several."""
 
 import copy
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +21,10 @@ COLLECTIVES = [
     dist.broadcast,
     lambda x: dist.average_gradients(x, weight=7),
 ]
+
+
+def sum_in_a_loop(x):
+    return lw.fori_loop(0, 2, lambda _, x: dist.all_reduce(x), x)
 
 
 def test_every_check_passes_without_mpi4py():
@@ -80,6 +85,9 @@ def test_one_of_several_processes_never_runs_alone_in_silence(monkeypatch, varia
         (lambda: dist.average_gradients(lw.RowSparse([0], [1.0, 2])), ValueError, "do not go with"),
         (lambda: dist.average_gradients(lw.RowSparse([0.5], [1.0])), TypeError, "indices"),
         (lambda: dist.vmap(lw.sin, chunk_size=0), ValueError, "chunk_size"),
+        (lambda: dist.vmap(dist.vmap(lw.sin))(np.ones((2, 2))), ValueError, "has other items"),
+        (lambda: dist.vmap(dist.broadcast)(np.ones(2)), ValueError, "broadcast on its item"),
+        (lambda: dist.vmap(sum_in_a_loop)(np.ones(2)), ValueError, "all_reduce on its item"),
         (lambda: dist.SharedTable([1, 2]), TypeError, "float32 or float64, not int64"),
         (lambda: dist.SharedTable(1.0), ValueError, "no rows"),
         (lambda: dist.SharedTable([1.0]).read([0.0]), IndexError, "must be integers"),
@@ -92,6 +100,18 @@ def test_one_of_several_processes_never_runs_alone_in_silence(monkeypatch, varia
 def test_bad_input_is_refused(f, kind, text):
     with pytest.raises(kind, match=text):
         f()
+
+
+def test_a_split_batch_may_use_a_collective_on_what_its_items_share():
+    f = lw.jit(lambda x, w: dist.vmap(lambda item: item * dist.all_reduce(w))(x))
+    assert f(np.arange(2.0), 3.0).tolist() == [0, 3]
+
+
+def test_an_empty_list_names_no_rows():
+    table = dist.SharedTable(np.ones((3, 2)))
+    table.add([], 5)
+    assert table.read([]).shape == (0, 2)
+    assert_array_equal(table.read(), np.ones((3, 2)))
 
 
 def test_a_table_cannot_be_traced():
@@ -174,3 +194,27 @@ def test_an_input_that_several_devices_read_gets_its_gradient_on_its_own(
     gradient = transform(lw.grad(loss))(x)
     assert str(gradient.device) == home
     assert_allclose(gradient.to_device("cpu"), [10, 14, 18])
+
+
+TWO_GPUS = """
+import lanewise as lw
+first, second = lw.devices()[-2:]
+if first == "cpu":
+    raise SystemExit(77)
+x = lw.asarray([1, 2, 3], dtype=lw.float32).to_device(second)
+
+def pull_back(x):
+    copies, backward = lw.vjp(lambda x: [x.to_device(first), x], x)
+    return backward(copies)[0]
+
+for gradient in pull_back(x), lw.jit(pull_back)(x):
+    assert (gradient.device, gradient.tolist()) == (second, [2, 4, 6])
+"""
+
+
+def test_a_gradient_from_two_gpus_is_summed_on_that_of_its_input(gpu):
+    two_of_pocl = {**os.environ, "POCL_DEVICES": "pthread pthread"}
+    done = subprocess.run([sys.executable, "-c", TWO_GPUS], env=two_of_pocl, timeout=120)
+    if done.returncode == 77:
+        pytest.skip("there is one GPU, and no PoCL to stand in for another")
+    assert done.returncode == 0

@@ -16,7 +16,7 @@ from ._jit import jit
 from ._transformed import Transformed
 from ._typing import ArrayLike, Tree
 
-__all__ = ["LossScale", "LossScaleState", "State", "Totals", "Trainer", "autocast"]
+__all__ = ["LossScale", "LossScaleState", "State", "Trainer", "autocast"]
 
 _LEVELS = ("O0", "O1", "O2", "O3")
 

@@ -63,8 +63,10 @@ class Optimizer:
 
     __slots__ = ("_layout",)
 
-    def __init__(self, handle_for: Callable[[Structure], object]) -> None:
-        self._layout = functools.lru_cache(64)(functools.partial(_layout, handle_for))
+    _layout: Callable[[Structure], _Layout]
+
+    def __init__(self) -> None:
+        raise TypeError("make an Optimizer with a function of lw.optim, such as sgd or adam")
 
     def init(self, params: Tree) -> State:
         """The state before the first step. Half-precision parameters get float32 moments."""
@@ -103,9 +105,15 @@ class Optimizer:
         return state
 
 
+def _from_handles(handle_for: Callable[[Structure], object]) -> Optimizer:
+    optimizer = object.__new__(Optimizer)
+    optimizer._layout = functools.lru_cache(64)(functools.partial(_layout, handle_for))
+    return optimizer
+
+
 def _optimizer(make: Callable[..., object], rate: _Rate, *settings: float) -> Optimizer:
     handle = make(_for_core(rate), *settings)
-    return Optimizer(lambda _: handle)
+    return _from_handles(lambda _: handle)
 
 
 def sgd(
@@ -221,4 +229,4 @@ def partition(
             handles[label] = optimizer and optimizer._handle(structure)
         return _core.optimizer_partition(tuple(handles[label] for label in spread))
 
-    return Optimizer(handle_for)
+    return _from_handles(handle_for)

@@ -62,7 +62,7 @@ function(add_kernel_build file macro name isa dtype)
   endif()
   if(macro STREQUAL LANE_TABLE)
     # A lane is a vector already, and at width 1 the loops are too short to gain.
-    list(APPEND flags -fno-tree-vectorize -I${PROJECT_BINARY_DIR}/kernels)
+    list(APPEND flags -fno-tree-vectorize -I${PROJECT_BINARY_DIR})
     if(isa MATCHES "^(sse2|scalar)$" AND "avx2" IN_LIST lane_isas)
       # Few processors are left that would pick these, and flattening them doubles their build time.
       list(APPEND flags -UNDEBUG $<$<CONFIG:Release>:-O2>)

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import pty
-import resource
 import signal
 import subprocess
 import sys
@@ -30,8 +29,8 @@ def command(words):
     return [PROGRAM, "linalg", *words.split()]
 
 
-def run(words, **options):
-    return subprocess.run(command(words), capture_output=True, text=True, timeout=120, **options)
+def run(words, *front):
+    return subprocess.run([*front, *command(words)], capture_output=True, text=True, timeout=120)
 
 
 def results(words, a):
@@ -142,10 +141,7 @@ def zeros_file(shape):
 def test_a_full_disk_leaves_the_old_file():
     results("inv", np.eye(2))
     zeros_file((10_000, 2, 2))
-    ran = run(
-        "qr in.npy -o out.npz",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5)),
-    )
+    ran = run("qr in.npy -o out.npz", "sh", "-c", 'ulimit -f 200 && exec "$@"', "sh")
     assert (ran.returncode, ran.stderr) == (1, "lanewise: cannot write out.npz: File too large\n")
     assert (list(lw.load("out.npz")), len(os.listdir())) == (["inv", "status"], 2)
 
@@ -155,12 +151,13 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_the_old_file(front):
     results("inv", np.eye(2))
     zeros_file((10**7, 8, 8))
     terminal, its_other_end = pty.openpty()
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job may ignore it
     process = subprocess.Popen(
         [*front, "linalg", "det", "in.npy", "-o", "out.npz", "--memory", "1M"],
         stderr=its_other_end,
         env=os.environ | {"PYTHONPATH": os.path.dirname(os.path.dirname(lw.__file__))},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
+    signal.signal(signal.SIGINT, inherited)
     os.close(its_other_end)
     with process, open(terminal, "rb", buffering=0) as screen:
         shown = b""

@@ -144,7 +144,10 @@ def test_closed_forms(isa, rng, dtype):
         assert_close(f(np.array(a, dtype)), np.array(expected), units, dtype)
 
     one, shift = np.eye(3), np.eye(3, k=1)
-    q = np.linalg.qr(rng.standard_normal((3, 3)))[0]
+    q = rng.standard_normal((3, 3)).astype(np.longdouble)  # so the machine's BLAS has no say in it
+    for j in range(3):
+        q[:, j] -= q[:, :j] @ (q[:, j] @ q[:, :j])
+        q[:, j] /= np.sqrt(q[:, j] @ q[:, j])
     for basis in one, q:
         jordan = basis @ (4 * one + shift) @ basis.T
         check(sqrtm, jordan, basis @ (2 * one + shift / 4 - shift @ shift / 64) @ basis.T)
@@ -158,6 +161,15 @@ def test_closed_forms(isa, rng, dtype):
     check(sqrtm, np.zeros((3, 3)), np.zeros((3, 3)))
     check(expm, np.zeros((3, 3)), one, 0)
     check(logm, one, np.zeros((3, 3)), 0)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_jordan_block_in_any_basis(isa, rng, dtype):
+    """Its Schur form takes many sweeps. The limit is that of the decompositions, 20 n eps."""
+    q = np.linalg.qr(rng.standard_normal((1000, 3, 3)))[0]
+    nilpotent = q @ np.eye(3, k=1) @ q.mT
+    truth = np.log(4) * np.eye(3) + nilpotent / 4 - nilpotent @ nilpotent / 32
+    assert_close(logm((4 * np.eye(3) + nilpotent).astype(dtype)), truth, 20 * 3, dtype)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

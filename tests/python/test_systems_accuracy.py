@@ -131,7 +131,7 @@ def test_hard_families_on_each_instruction_set(isa, dtype):
 
 
 def test_lapack_hard_matrices(data_dir, dtype):
-    kinds = ("real", "complex") if dtype.kind == "c" else ("real",)
+    kinds = ("real", "complex") if np.dtype(dtype).kind == "c" else ("real",)
     with np.load(data_dir / "lapack_eig.npz") as archive:
         names = [x for x in archive if x.startswith(kinds) and not x.endswith("eigenvalues")]
         matrices = [archive[name].astype(dtype) for name in names]

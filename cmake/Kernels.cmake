@@ -67,9 +67,9 @@ function(add_kernel_build file macro name isa dtype)
       # Few processors are left that would pick these, and flattening them doubles their build time.
       list(APPEND flags -UNDEBUG $<$<CONFIG:Release>:-O2>)
     endif()
-    if(LANEWISE_SANITIZE)
-      list(APPEND flags -O0) # optimising the checks takes far longer than running them
-    endif()
+  endif()
+  if(LANEWISE_SANITIZE AND macro MATCHES "^(LANE|LAPACK)_TABLE$")
+    list(APPEND flags -O0) # optimising the checks takes far longer than running them
   endif()
   set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${flags}")
   set(kernel_sources ${kernel_sources} ${source} PARENT_SCOPE)

@@ -7,11 +7,12 @@
 #include "ops/literal.h"
 #include "ops/ops.h"
 
-static PyObject *adapt_function;
+static PyObject *adapt_function, *numpy_array_type;
 
 bool to_array_init(void) {
     adapt_function = package_attribute("lanewise._foreign", "adapt");
-    return adapt_function != NULL;
+    numpy_array_type = adapt_function ? package_attribute("numpy", "ndarray") : NULL;
+    return numpy_array_type != NULL;
 }
 
 /* Numbers */
@@ -207,8 +208,14 @@ static lw_array *from_nested(lw_scope *s, PyObject *x, const lw_dtype *dtype, in
 
 /* Everything */
 
+/* A subclass of NumPy's array may hold more than its buffer does, such as a mask. */
+static bool is_plain_buffer(PyObject *x) {
+    PyTypeObject *base = (PyTypeObject *)numpy_array_type;
+    return PyObject_CheckBuffer(x) && (Py_TYPE(x) == base || !PyObject_TypeCheck(x, base));
+}
+
 static lw_array *from_foreign(lw_scope *s, PyObject *x) {
-    lw_array *result = PyObject_CheckBuffer(x) ? import_buffer(s, x) : NULL;
+    lw_array *result = is_plain_buffer(x) ? import_buffer(s, x) : NULL;
     if (result) return result;
     PyObject *adapted = PyObject_CallFunctionObjArgs(adapt_function, x, NULL);
     result = python_ok(s) && is_array_object(adapted) ? array_hold(s, reclaim(s, array_of(adapted)))

@@ -12,6 +12,7 @@ import numpy as np
 from . import _core, _spec, _tree
 from ._errors import QueueClosed
 from ._flat import flatten
+from ._foreign import has_masked_elements
 from ._typing import Tree
 
 __all__ = ["Queue", "dequeue", "enqueue"]
@@ -20,7 +21,8 @@ __all__ = ["Queue", "dequeue", "enqueue"]
 def _is_numeric(x: object) -> bool:
     """Whether `dequeue` can give this leaf as an array."""
     if isinstance(x, np.ndarray | np.generic):
-        return x.dtype.kind in "biufc" and x.dtype.char not in "gG"  # no long double
+        is_long_double = x.dtype.char in "gG"
+        return x.dtype.kind in "biufc" and not is_long_double and not has_masked_elements(x)
     if type(x) is int:
         return -(2**63) <= x < 2**64
     return type(x) in (_core.Array, bool, float, complex)

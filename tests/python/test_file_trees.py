@@ -184,3 +184,10 @@ def test_a_npy_file_holds_one_array(tmp_path):
     for tree in {"a": X}, (X, X), None:
         with pytest.raises(TypeError, match="holds one array"):
             lw.save(path, tree)
+
+
+@pytest.mark.parametrize("name", ["x.npy", "x.npz", "x.safetensors"])
+def test_a_masked_array_is_refused(tmp_path, name):
+    with pytest.raises(TypeError, match=r"save: at .*masked elements"):
+        lw.save(tmp_path / name, np.ma.masked_invalid([1.0, np.nan]))
+    assert not list(tmp_path.iterdir())

@@ -184,6 +184,7 @@ def test_dtypes():
         lambda x: lw.polyval(x[:1], np.zeros(3, x.dtype)),
         lw.nan_to_num,
         lambda x: lw.random.key(x[0, ...]),
+        lw.jit(lw.nan_to_num),
     ],
 )
 def test_a_later_write_does_not_show_in_a_result_that_needed_no_work(f):
@@ -192,6 +193,17 @@ def test_a_later_write_does_not_show_in_a_result_that_needed_no_work(f):
     before = result.tolist()
     x[:] = 9
     assert result.tolist() == before
+
+
+@pytest.mark.parametrize(
+    "use",
+    [lw.asarray, lw.from_dlpack, lw.sum, lw.jit(lw.sin), lambda x: lw.asarray([x[0], x[1]])],
+)
+def test_a_mask_is_never_dropped(use):
+    with pytest.raises(TypeError, match=r"masked elements.*filled"):
+        use(np.ma.array([1.0, 2.0], mask=[False, True]))
+    nothing_masked = np.ma.array([1.0, 2.0], mask=False)
+    assert_same(use(nothing_masked), np.asarray(use(nothing_masked.data)))
 
 
 def test_a_list_that_is_stored_goes_straight_to_the_arrays_dtype():

@@ -93,6 +93,13 @@ def test_a_mapped_file_is_copied_like_any_numpy_array(tmp_path):
     assert q.get().tolist() == lw.dequeue(q, lw.zeros(2))[0].tolist() == [0, 0]
 
 
+def test_a_masked_array_keeps_its_mask():
+    q = finished(np.ma.masked_equal([1.0, 2.0], 2))
+    with pytest.raises(TypeError, match="use get"):
+        lw.dequeue(q, lw.zeros(2))
+    assert q.get().tolist() == [1, None]
+
+
 def test_records_are_freed():
     class Payload:
         pass

@@ -1,9 +1,11 @@
 /* jit for functions of flat tuples, and profiles. */
 #include "binding.h"
 
+#include "array/frozen.h"
 #include "compile/destinations.h"
 #include "compile/fused.h"
 #include "compile/program.h"
+#include "ops/unchanged.h"
 
 static const char cache_name[] = "lanewise.program_cache";
 
@@ -77,7 +79,11 @@ static program *program_for(lw_scope *s, PyObject *const *args, array_list input
 static PyObject *bind_run_compiled(lw_scope *s, PyObject *const *args) {
     array_list inputs = to_arrays(s, args[3]);
     const program *p = program_for(s, args, inputs);
-    PyObject *outputs = wrap_list(s, program_run(s, p, inputs));
+    array_list results = program_run(s, p, inputs);
+    for (int i = 0; i < results.count; i++) /* an argument that passed through may be NumPy's */
+        if (buffer_may_change(results.items[i]->owner))
+            results.items[i] = unchanged(s, results.items[i]);
+    PyObject *outputs = wrap_list(s, results);
     PyObject *pair = outputs ? PyTuple_Pack(2, outputs, ((lw_function *)p->note)->user) : NULL;
     Py_XDECREF(outputs);
     return pair;

@@ -3,6 +3,7 @@
 #include "compile/composite.h"
 #include "ops/complex.h"
 #include "ops/gather.h"
+#include "ops/unchanged.h"
 #include "train/formula.h"
 #include "train/gradients.h"
 #include "train/optimizer.h"
@@ -217,7 +218,7 @@ void optimizer_step(lw_scope *s, lw_optimizer *optimizer, int count, lw_array **
         composite_run(s, &optimizer->steps[borrows], (donation){.holders = 2, .lends = borrows},
                       (routine){take_step, &plan}, inputs);
     for (int i = 0; i < outputs.count; i++)
-        if (outputs.items[i] == kept.items[i]) array_hold(s, kept.items[i]);
+        if (outputs.items[i] == kept.items[i]) outputs.items[i] = unchanged(s, kept.items[i]);
     list_store(s, list_head(outputs, count), parameters);
     list_store(s, list_tail(outputs, count), state);
 }

@@ -291,6 +291,21 @@ def test_a_partition_is_its_optimizers_apart(rng):
     assert state.moments["mean"]["b"] is None and state.moments["momentum"]["b"].shape == (4,)
 
 
+@pytest.mark.parametrize("transform", [lambda f: f, lw.jit], ids=["eager", "jit"])
+def test_a_parameter_that_stays_does_not_share_numpys_memory(transform):
+    params, opt = list(np.zeros((3, 2))), optim.partition([optim.sgd(1.0), None], [0, 0, 1])
+    stepped, state = transform(opt.step)(params, [np.ones(2), None, np.ones(2)], opt.init(params))
+    trainer = lw.amp.Trainer(lambda p: lw.sum(p[0] + p[2]), opt, "O0")
+    singles = [x.view(np.float32) for x in params]
+    trained = trainer.step(transform(trainer.init)(singles))[1].params
+    for x in params:
+        x += 5
+    assert [x.tolist() for x in stepped] == [[-1, -1], [0, 0], [0, 0]]
+    assert not lw.any(trained[2])
+    again = transform(opt.step)(stepped, None, state)[0]
+    assert np.shares_memory(again[2], stepped[2])  # what is ours already is not copied
+
+
 def test_a_run_resumes_from_a_file_bit_for_bit(rng, tmp_path):
     opt = optim.partition([EVERY["adam"](0.1), EVERY["rowwise"](0.1)], [0, 1])
     params, gradients = (

@@ -170,6 +170,24 @@ def test_cancelling_one_task_leaves_the_others_and_the_queue():
         waiter.result()
 
 
+def test_a_cancelled_stage_loses_only_the_record_that_it_holds():
+    source, sink = lw.Queue(5), lw.Queue(1)
+    for number in range(5):
+        source.put(number)
+
+    def relay(_):
+        return lw.enqueue(sink, lw.dequeue(source, lw.Spec((), lw.int64))[0])
+
+    with lw.TaskGroup() as group:
+        task = group.spawn(lw.jit(lambda: lw.while_loop(lambda ok: ok, relay, True)))
+        source.put(5)
+        source.put(6)  # there is room once the stage holds record 1, which the sink has none for
+        task.cancel()
+    source.close()
+    sink.close()
+    assert [int(x) for x in sink] == [0] and list(source) == [2, 3, 4, 5, 6]
+
+
 def test_cancelling_a_group_raises_nothing():
     def partial_result(q):
         try:

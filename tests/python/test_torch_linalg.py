@@ -272,6 +272,24 @@ def test_out(torch, ours):
     torch.testing.assert_close(square, torch.linalg.inv(a[:, :3]))
 
 
+@pytest.mark.parametrize(("name", "shapes", "options"), CASES, ids=IDS)
+def test_an_out_of_another_dtype_is_the_hosts_to_judge(torch, ours, name, shapes, options):
+    narrower = {torch.float64: torch.float32, torch.complex128: torch.complex64}
+    inputs = [make(torch, shape) for shape in shapes]
+    usual = getattr(torch.linalg, name)(*inputs, **options)
+
+    def outcome(linalg):
+        parts = usual if isinstance(usual, tuple) else [usual]
+        out = tuple(torch.empty(0, dtype=narrower.get(x.dtype, x.dtype)) for x in parts)
+        try:
+            getattr(linalg, name)(*inputs, **options, out=out if len(out) > 1 else out[0])
+        except (RuntimeError, TypeError) as error:
+            return str(error)
+        return [x.tolist() for x in out]
+
+    assert outcome(ours) == outcome(torch.linalg)
+
+
 def test_what_we_lack_goes_to_the_host(torch, ours, runs):
     assert ours.ldl_factor is torch.linalg.ldl_factor
     assert ours.LinAlgError is torch.linalg.LinAlgError

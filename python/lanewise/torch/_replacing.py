@@ -93,14 +93,20 @@ def compute(
     return _tree.unflatten(structure.children[0], apply(operation, tensors))
 
 
+def _fits(result: Any, out: Any) -> bool:
+    """Each of PyTorch's functions has its own rule for an `out` of another dtype or device."""
+    if isinstance(result, Tensor):
+        return isinstance(out, Tensor) and (out.dtype, out.device) == (result.dtype, result.device)
+    is_as_long = isinstance(out, tuple | list) and len(out) == len(result)
+    return is_as_long and all(map(_fits, result, out))
+
+
 def _store(result: Any, out: Any) -> Any:
-    """Subtracting zero copies by PyTorch's rules for `out`: its size, dtype and device."""
+    """Subtracting zero copies by PyTorch's rules for resizing `out`."""
     if isinstance(result, Tensor):
         return torch.sub(result, 0, out=out)
-    if not isinstance(out, tuple | list) or len(out) != len(result):
-        raise TypeError(f"argument 'out' must be a tuple of {len(result)} tensors")
     kind = getattr(torch.return_types, f"{type(result).__name__}_out")
-    return kind([_store(x, target) for x, target in zip(result, out, strict=True)])
+    return kind(list(map(_store, result, out)))
 
 
 def replacing(ours: Callable[..., Any]) -> Callable[..., Any]:
@@ -116,11 +122,12 @@ def replacing(ours: Callable[..., Any]) -> Callable[..., Any]:
         try:
             named = {_ALIASES.get(name, name): value for name, value in kwargs.items()}
             require(len(named) == len(kwargs) and named.keys() <= parameters)
-            result = ours(*args, **named)
+            result, out = ours(*args, **named), named.get("out")
+            require(out is None or _fits(result, out))
         except Unserved:
             pass
         else:
-            return result if kwargs.get("out") is None else _store(result, kwargs["out"])
+            return result if out is None else _store(result, out)
         return theirs(*args, **kwargs)
 
     call.__doc__ = f"`torch.linalg.{ours.__name__}`, computed by Lanewise."

@@ -23,8 +23,11 @@ static lw_array *terms_of_probabilities(lw_scope *s, lw_array *log_p, lw_array *
     return lw_multiply(s, target, lw_where(s, is_masked, lw_int(s, 0), log_p));
 }
 
+/* (logits, labels, the examples that count or NULL) -> (losses). Zeros stand in for the logits of
+ * the others, which as padding may be anything, so that their gradient is 0 and never NaN. */
 static array_list loss_of_each(lw_scope *s, array_list inputs, void *label_smoothing) {
-    lw_array *logits = inputs.items[0], *labels = inputs.items[1];
+    lw_array *logits = inputs.items[0], *labels = inputs.items[1], *counts = inputs.items[2];
+    if (counts) logits = lw_where(s, lw_expand_dims(s, counts, 1, last_axis), logits, lw_int(s, 0));
     lw_array *log_p = lw_log_softmax(s, widened(s, logits), 1, last_axis);
     lw_array *terms = are_probabilities(labels)
                           ? terms_of_probabilities(s, log_p, labels)
@@ -97,6 +100,6 @@ lw_array *lw_cross_entropy(lw_scope *s, lw_array *logits, lw_array *labels, int 
                  ? move_axis(s, labels, axis, -1)
                  : checked_choices(s, name, "labels", labels, logits->shape[axis], "classes");
     array_list losses = run_layer(s, (routine){loss_of_each, &given.label_smoothing},
-                                  LIST_OF(move_axis(s, logits, axis, -1), labels));
+                                  LIST_OF(move_axis(s, logits, axis, -1), labels, counts));
     return reduce_losses(s, first_of(losses), counts, given.reduction);
 }

@@ -270,6 +270,18 @@ def test_a_masked_class_has_no_loss_and_no_gradient(labels):
     assert_trees_close([loss, gradient], [np.log(2), np.array([0, 0.5, -0.5])])
 
 
+@pytest.mark.parametrize("smoothing", [0, 0.5])
+@pytest.mark.parametrize("padding", [-INF, INF, np.nan])
+def test_an_ignored_example_has_no_gradient_whatever_its_logits(padding, smoothing):
+    def loss(logits):
+        return nn.cross_entropy(logits, [-1, 0], axis=0, ignore_index=-1, label_smoothing=smoothing)
+
+    logits, slope = np.array([[padding, 0], [padding, 0]]), (1 - smoothing) / 2
+    for f in lw.value_and_grad(loss), lw.jit(lw.value_and_grad(loss)):
+        assert_trees_close(f(logits), (np.log(2), np.array([[0, -slope], [0, slope]])))
+    assert np.isfinite(lw.hessian(loss)(logits)).all()
+
+
 @pytest.mark.parametrize(("dtype", "unit"), [(lw.float16, 2**-11), (lw.bfloat16, 2**-8)])
 def test_half_precision_is_rounded_once(rng, dtype, unit):
     """The squares pass the largest float16, and the sums are too long to be kept in it."""

@@ -4,6 +4,7 @@
  * elements, and the regions of all the arrays share a dispatch. One number for each block is left
  * for a second, tiny pass. */
 #include "compile/composite.h"
+#include "lanewise/linear_systems.h"
 #include "ops/gather.h"
 #include "train/formula.h"
 #include "train/gradients.h"
@@ -139,38 +140,61 @@ lw_array *lw_multi_tensor_scale(lw_scope *s, int count, const lw_gradient *x, lw
 
 /* The norm */
 
-/* They are taken in a dtype in which no square of a narrower number can overflow or vanish. */
-static lw_array *block_squares(lw_scope *s, lw_gradient g) {
-    lw_dtype dtype = g.values->dtype == LW_FLOAT16 ? LW_FLOAT32 : widest_float(g.values);
-    lw_array *x = g.values;
-    if (g.indices) {
-        g = gradient_as_list(s, g);
-        g.values = lw_astype(s, g.values, dtype_computed(dtype_inexact(x->dtype)));
-        x = sum_repeated_rows(s, g, NULL);
-    }
-    x = in_blocks(s, x);
-    lw_array *squares = lw_square(s, lw_astype(s, lw_real(s, x), dtype));
-    if (dtype_is(x->dtype, KIND_COMPLEX))
-        squares = lw_add(s, squares, lw_square(s, lw_astype(s, lw_imag(s, x), dtype)));
+static lw_array *distinct_values(lw_scope *s, lw_gradient g) {
+    if (!g.indices) return g.values;
+    g = gradient_as_list(s, g);
+    g.values = lw_astype(s, g.values, dtype_computed(dtype_inexact(g.values->dtype)));
+    return sum_repeated_rows(s, g, NULL);
+}
+
+static lw_array *block_squares(lw_scope *s, lw_array *blocks, lw_dtype dtype) {
+    lw_array *squares = lw_square(s, lw_astype(s, lw_real(s, blocks), dtype));
+    if (dtype_is(blocks->dtype, KIND_COMPLEX))
+        squares = lw_add(s, squares, lw_square(s, lw_astype(s, lw_imag(s, blocks), dtype)));
     return lw_sum(s, squares, 1, (int[]){1}, false);
 }
 
-/* (x...) -> (all finite, norm) */
+/* At zero its slope is 0, as that of linalg.norm is, and not 0 times infinity. */
+static lw_array *root_of_total(lw_scope *s, lw_array *squares) {
+    lw_array *total = lw_sum(s, squares, LW_ALL_AXES, NULL, false);
+    lw_array *zero = lw_int(s, 0), *vanishes = lw_equal(s, total, zero);
+    return lw_where(s, vanishes, zero, lw_sqrt(s, lw_where(s, vanishes, lw_int(s, 1), total)));
+}
+
+static lw_array *scaled_norms(lw_scope *s, lw_array *x) {
+    x = lw_astype(s, x, dtype_computed(dtype_inexact(x->dtype)));
+    return lw_vector_norm(s, x, 2, 1, (int[]){-1}, false);
+}
+
+/* (x...) -> (all finite, norm). Where the device has a dtype in which no square of an array can
+ * overflow or vanish, its blocks are squared in that. Otherwise each is scaled, which costs more.
+ */
 static array_list measure(lw_scope *s, array_list x, void *context) {
     (void)context;
-    array_list sums = list_new(s, x.count / 2);
+    int count = x.count / 2;
+    array_list squares = list_new(s, count), norms = list_new(s, count + 1);
     lw_dtype dtype = LW_FLOAT32;
-    for (int i = 0; i < sums.count; i++) {
+    bool any_is_scaled = false;
+    for (int i = 0; i < count && scope_ok(s); i++) {
         lw_gradient g = gradient_in(x, i);
         if (!g.values) continue;
-        if (dtype_real_part(dtype_inexact(g.values->dtype)) == LW_FLOAT64) dtype = LW_FLOAT64;
-        sums.items[i] = block_squares(s, g);
+        lw_dtype own = dtype_real_part(dtype_inexact(g.values->dtype));
+        lw_dtype roomy = own == LW_FLOAT16 ? LW_FLOAT32 : widest_float(g.values);
+        lw_array *blocks = in_blocks(s, distinct_values(s, g));
+        if (own == LW_FLOAT64) dtype = LW_FLOAT64;
+        if (own == LW_FLOAT16 || dtype_computed(own) != roomy) {
+            squares.items[i] = block_squares(s, blocks, roomy);
+        } else {
+            norms.items[i] = scaled_norms(s, blocks);
+            any_is_scaled = true;
+        }
     }
-    lw_array *total = lw_sum(s, joined(s, sums, dtype), LW_ALL_AXES, NULL, false);
-    /* At zero its slope is 0, as that of linalg.norm is, and not 0 times infinity. */
-    lw_array *zero = lw_int(s, 0), *vanishes = lw_equal(s, total, zero);
-    lw_array *root = lw_sqrt(s, lw_where(s, vanishes, lw_int(s, 1), total));
-    lw_array *norm = lw_astype(s, lw_where(s, vanishes, zero, root), dtype);
+    lw_array *norm = root_of_total(s, joined(s, squares, dtype));
+    if (any_is_scaled) {
+        norms.items[count] = flattened(s, norm);
+        norm = scaled_norms(s, joined(s, norms, dtype));
+    }
+    norm = lw_astype(s, norm, dtype);
     return list_copy(s, LIST_OF(lw_isfinite(s, norm), norm));
 }
 

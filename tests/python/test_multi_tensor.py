@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -54,6 +56,24 @@ def test_an_output_that_overflows_shows():
 def test_squares_neither_overflow_nor_vanish(size):
     norm, finite = l2norm({"a": np.full(2500, size)})
     assert finite and float(norm) == pytest.approx(50 * float(size), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("unit", [2.0**-1060, 1e-200, 1e200, 2.0**1010])
+def test_the_squares_of_float64_neither_overflow_nor_vanish(unit):
+    def norm(x):
+        rows = lw.RowSparse([0, 0], lw.stack([x[:1], x[:1]]) * 42)
+        return l2norm([x, x[:1] * (72 + 96j), rows, np.zeros(3, np.float32)])
+
+    x = np.full(169, unit)
+    wanted = math.hypot(13, 120, 84)
+    (found, finite), slope = lw.value_and_grad(norm, has_aux=True)(x)
+    tolerance = 1e-15 + math.ulp(wanted * unit) / (wanted * unit)
+    assert finite and float(found) == pytest.approx(wanted * unit, rel=tolerance, abs=0)
+    assert_allclose(slope[1:], 1 / wanted, rtol=2 * tolerance)
+
+
+def test_a_norm_beyond_the_range_is_not_finite():
+    assert l2norm([np.full(2048, 1e306)])[1] and not l2norm([np.full(2048, 1e307)])[1]
 
 
 def test_row_sparse_leaves(rng):

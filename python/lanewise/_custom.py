@@ -2,13 +2,15 @@
 
 import functools
 import inspect
-import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _core, _tree
 from ._flat import Leaves, flatten, leaves_like, require_function
+from ._transformed import Decorator
 from ._typing import Tree
+
+_Rule = Callable[..., Any]
 
 
 def _as_pair(what: str, pair: Any) -> tuple[Tree, Tree]:
@@ -48,16 +50,13 @@ class _Call:
         return leaves_like("the results of a function and of its custom rule", result, self.result)
 
 
-class _Custom:
+class _Custom(Decorator):
     def __init__(self, fun: Callable[..., Tree], nondiff_argnums: Sequence[int] = ()) -> None:
         require_function(type(self).__name__, fun)
         functools.update_wrapper(self, fun)
         self._fun = fun
         self._nondiff_argnums = sorted(set(nondiff_argnums))
         self._rule: Callable[[_Call, Leaves, Leaves], Leaves] | None = None
-
-    def __get__(self, instance: object, _: type | None = None) -> Any:
-        return self if instance is None else types.MethodType(self, instance)
 
     def _by_position(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         """A rule gets every argument by position, defaults included."""
@@ -118,16 +117,16 @@ class custom_jvp(_Custom):
         For reverse mode, it must be linear in the tangents.
         """
         require_function("defjvp", jvp)
-
-        def rule(call: _Call, primals: Leaves, tangents: Leaves) -> Leaves:
-            trees = (_tree.unflatten(call.arguments, leaves) for leaves in (primals, tangents))
-            result, tangent = _as_pair(
-                "a jvp rule must return (result, tangent)", jvp(*call.fixed.values(), *trees)
-            )
-            return call.result_leaves(result) + call.result_leaves(tangent)
-
-        self._rule = rule
+        self._rule = functools.partial(_jvp_rule, jvp)
         return jvp
+
+
+def _jvp_rule(jvp: _Rule, call: _Call, primals: Leaves, tangents: Leaves) -> Leaves:
+    trees = (_tree.unflatten(call.arguments, leaves) for leaves in (primals, tangents))
+    result, tangent = _as_pair(
+        "a jvp rule must return (result, tangent)", jvp(*call.fixed.values(), *trees)
+    )
+    return call.result_leaves(result) + call.result_leaves(tangent)
 
 
 class custom_vjp(_Custom):
@@ -147,21 +146,21 @@ class custom_vjp(_Custom):
         `bwd(residuals, cotangent)` returns a tuple with a cotangent, or None, for each argument.
         """
         require_function("defvjp", fwd, bwd)
+        self._rule = functools.partial(_vjp_rule, fwd, bwd)
 
-        def rule(call: _Call, primals: Leaves, tangents: Leaves) -> Leaves:
-            result, saved = _as_pair(
-                "a forward rule must return (result, residuals)", fwd(*call.all_arguments(primals))
-            )
-            outputs = call.result_leaves(result)
-            residuals, structure = flatten(saved)
-            backward = functools.partial(_backward, bwd, call, structure, _numbers_among(residuals))
-            return outputs + _core.custom_linear(backward, residuals, tangents, outputs)
 
-        self._rule = rule
+def _vjp_rule(fwd: _Rule, bwd: _Rule, call: _Call, primals: Leaves, tangents: Leaves) -> Leaves:
+    result, saved = _as_pair(
+        "a forward rule must return (result, residuals)", fwd(*call.all_arguments(primals))
+    )
+    outputs = call.result_leaves(result)
+    residuals, structure = flatten(saved)
+    backward = functools.partial(_backward, bwd, call, structure, _numbers_among(residuals))
+    return outputs + _core.custom_linear(backward, residuals, tangents, outputs)
 
 
 def _backward(
-    bwd: Callable[..., Sequence[Tree]],
+    bwd: _Rule,
     call: _Call,
     residuals: _tree.Structure,
     numbers: dict[int, complex],

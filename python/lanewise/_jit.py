@@ -132,6 +132,9 @@ class Jit(Transformed):
         )
         return outputs[0] if structure is _tree.LEAF else _tree.unflatten(structure, outputs)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Jit, (self.__wrapped__, self._static, self._donated, self._specs)
+
     def explain(self, /, *args: Any, **kwargs: Any) -> Explanation:
         """The regions, buffers and peak memory for these arguments, each an array or a `Spec`.
 

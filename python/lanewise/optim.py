@@ -13,7 +13,7 @@ from ._flat import flatten, leaves_like
 from ._row_sparse import split_gradients
 from ._tree import Structure
 from ._typing import ArrayLike, Tree
-from .schedules import _for_core, _Rate
+from .schedules import _as_function, _for_core, _Origin, _Rate
 
 __all__ = [
     "Optimizer",
@@ -61,9 +61,10 @@ def _layout(handle_for: Callable[[Structure], object], structure: Structure) -> 
 class Optimizer:
     """What the functions of this module return. It holds no state, so any thread may use it."""
 
-    __slots__ = ("_layout",)
+    __slots__ = ("_layout", "_origin")
 
     _layout: Callable[[Structure], _Layout]
+    _origin: _Origin
 
     def __init__(self) -> None:
         raise TypeError("make an Optimizer with a function of lw.optim, such as sgd or adam")
@@ -97,6 +98,9 @@ class Optimizer:
         params = _tree.unflatten(structure, outputs[:count])
         return params, _tree.unflatten(state_structure, outputs[count:])
 
+    def __reduce__(self) -> _Origin:
+        return self._origin
+
     def _handle(self, structure: Structure) -> object:
         return self._layout(structure).handle
 
@@ -105,15 +109,17 @@ class Optimizer:
         return state
 
 
-def _from_handles(handle_for: Callable[[Structure], object]) -> Optimizer:
+def _from_handles(handle_for: Callable[[Structure], object], origin: _Origin) -> Optimizer:
     optimizer = object.__new__(Optimizer)
+    optimizer._origin = origin
     optimizer._layout = functools.lru_cache(64)(functools.partial(_layout, handle_for))
     return optimizer
 
 
 def _optimizer(make: Callable[..., object], rate: _Rate, *settings: float) -> Optimizer:
+    rate = _as_function(rate)
     handle = make(_for_core(rate), *settings)
-    return _from_handles(lambda _: handle)
+    return _from_handles(lambda _: handle, (_optimizer, (make, rate, *settings)))
 
 
 def sgd(
@@ -229,4 +235,4 @@ def partition(
             handles[label] = optimizer and optimizer._handle(structure)
         return _core.optimizer_partition(tuple(handles[label] for label in spread))
 
-    return _from_handles(handle_for)
+    return _from_handles(handle_for, (partition, (by_label, labels)))

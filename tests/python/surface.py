@@ -22,6 +22,7 @@ MODULES = [
 IMPLIED = {"__init__", "__new__", "__doc__", "__module__", "__repr__", "__hash__", "__eq__"}
 IMPLIED |= {"__getnewargs__", "__replace__", "__setattr__", "__delattr__", "__annotate_func__"}
 IMPLIED |= {"__post_init__", "__buffer__", "__release_buffer__"}
+IMPLIED |= {"__getstate__", "__setstate__", "__getattr__", "__reduce_ex__"}
 # Types that users get from a function, and never name.
 RETURNED = {
     "lanewise": [

@@ -1,7 +1,6 @@
 """Lanewise functions as JAX's."""
 
 import dataclasses
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from .. import _core, _tree
 from .._bridges.arguments import Signature, Trees, operation_of, take_apart
 from .._flat import require_function
+from .._transformed import Transformed
 from .._typing import Tree
 from ._primitive import call_p, results_for
 
@@ -51,14 +51,7 @@ def _varying_alike(arrays: list[jax.Array]) -> list[jax.Array]:
     ]
 
 
-def wrap(f: Callable[..., Tree]) -> Callable[..., Any]:
-    """`f`, a function of Lanewise arrays, as a function of JAX's, for any of JAX's transforms.
-
-    Arguments and results may be trees. `f` is traced as by `lanewise.jit`, and sees the leaves that
-    are not arrays as they are: those must be hashable, and each new value is traced anew.
-    """
-    require_function("wrap", f)
-
+def _compile(f: Callable[..., Tree]) -> Any:
     def call(signature: Signature, *arrays: jax.Array) -> Tree:
         # Derivatives may be traced on a thread of XLA's, which does not see this one's settings.
         narrow = {} if jax.config.jax_enable_x64 else _WITHOUT_X64
@@ -72,13 +65,31 @@ def wrap(f: Callable[..., Tree]) -> Callable[..., Any]:
         return leaves, _Skeleton(results_for(operation, arrays)[1])
 
     call.__name__ = getattr(f, "__name__", "lanewise")
-    compiled = jax.jit(call, static_argnums=0)
+    return jax.jit(call, static_argnums=0)
 
-    @functools.wraps(f, updated=())
-    def wrapped(*args: Any, **kwargs: Any) -> Any:
+
+class _Wrap(Transformed):
+    __slots__ = ("_compiled",)
+
+    def __init__(self, f: Callable[..., Tree]) -> None:
+        self.__wrapped__ = f
+        self._compiled = _compile(f)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         arrays, signature = take_apart(_TREES, args, kwargs, _ARRAY_TYPES)
         inputs = (np.asarray(x) if type(x) is _core.Array else x for x in arrays)
-        leaves, skeleton = compiled(signature, *inputs)
+        leaves, skeleton = self._compiled(signature, *inputs)
         return _tree.unflatten(skeleton.structure, leaves)
 
-    return wrapped
+    def __reduce__(self) -> tuple[Any, ...]:
+        return wrap, (self.__wrapped__,)
+
+
+def wrap(f: Callable[..., Tree]) -> Callable[..., Any]:
+    """`f`, a function of Lanewise arrays, as a function of JAX's, for any of JAX's transforms.
+
+    Arguments and results may be trees. `f` is traced as by `lanewise.jit`, and sees the leaves that
+    are not arrays as they are: those must be hashable, and each new value is traced anew.
+    """
+    require_function("wrap", f)
+    return _Wrap(f)

@@ -10,9 +10,11 @@ from torch import Tensor
 from torch.utils import _pytree
 
 from .. import _core, _tree
-from .._bridges.arguments import Trees, operation_of, take_apart
+from .._bridges.arguments import Signature, Trees, operation_of, take_apart
+from .._bridges.operation import Operation
 from .._creation import asarray
 from .._flat import require_function
+from .._transformed import Transformed
 from .._typing import Tree
 from ._autograd import apply
 from ._opaque import opaque
@@ -27,6 +29,30 @@ def _tensor(x: Any) -> Tensor:
     return x if isinstance(x, Tensor) else torch.from_dlpack(asarray(x))
 
 
+def _call(operation_for: Callable[[Signature], Operation], /, *args: Any, **kwargs: Any) -> Any:
+    arrays, signature = take_apart(_TREES, args, kwargs, _ARRAY_TYPES)
+    if not arrays:
+        raise TypeError("wrap: no argument is a tensor, so the results have no device")
+    operation, inputs = operation_for(signature), [_tensor(x) for x in arrays]
+    return _tree.unflatten(results_for(operation, inputs)[1], apply(operation, inputs))
+
+
+class _Wrap(Transformed):
+    __slots__ = ("_call",)
+
+    def __init__(self, f: Callable[..., Tree]) -> None:
+        self.__wrapped__ = f
+        cache = functools.lru_cache(_CACHED_SIGNATURES)
+        operation_for = cache(functools.partial(operation_of, f, _TREES))
+        self._call = opaque(functools.partial(_call, operation_for))
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._call(*args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return wrap, (self.__wrapped__,)
+
+
 def wrap(f: Callable[..., Tree]) -> Callable[..., Any]:
     """`f`, a function of Lanewise arrays, as a function of tensors, for autograd, vmap and compile.
 
@@ -34,16 +60,4 @@ def wrap(f: Callable[..., Tree]) -> Callable[..., Any]:
     are not arrays as they are: those must be hashable, and each new value is traced anew.
     """
     require_function("wrap", f)
-    operation_for = functools.lru_cache(_CACHED_SIGNATURES)(
-        functools.partial(operation_of, f, _TREES)
-    )
-
-    @functools.wraps(f, updated=())
-    def wrapped(*args: Any, **kwargs: Any) -> Any:
-        arrays, signature = take_apart(_TREES, args, kwargs, _ARRAY_TYPES)
-        if not arrays:
-            raise TypeError("wrap: no argument is a tensor, so the results have no device")
-        operation, inputs = operation_for(signature), [_tensor(x) for x in arrays]
-        return _tree.unflatten(results_for(operation, inputs)[1], apply(operation, inputs))
-
-    return opaque(wrapped)
+    return _Wrap(f)

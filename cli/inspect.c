@@ -87,8 +87,6 @@ static void print_sizes(lw_scope *s, const lw_program_info *info) {
     }
 }
 
-static int64_t bytes_of(const lw_array *x) { return array_size(x) * dtype_size(x->dtype); }
-
 /* With NULL, those that are in none. */
 static void print_group(const lw_program_info *info, const char *group) {
     int count = 0, column = 0;
@@ -96,7 +94,7 @@ static void print_group(const lw_program_info *info, const char *group) {
     for (const lw_weight *w = info->weights; w < info->weights + info->weight_count; w++) {
         column = widened(column, w->name);
         count += w->group == group;
-        bytes += w->group == group ? bytes_of(w->array) : 0;
+        bytes += w->group == group ? array_bytes(w->array) : 0;
     }
     if (!group && count == 0) return;
     printf("%s", group ? "group " : info->group_count ? "other weights" : "weights");
@@ -120,7 +118,7 @@ static void print_program(lw_scope *s, const lw_program *p) {
     for (const program_array *each = p->first; each; each = each->next) {
         if (strncmp(each->name, CONSTANT_PREFIX, strlen(CONSTANT_PREFIX)) != 0) continue;
         count++;
-        bytes += bytes_of(each->array);
+        bytes += array_bytes(each->array);
     }
     printf("constants: ");
     print_total(count, bytes);

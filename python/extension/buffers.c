@@ -100,7 +100,7 @@ int export_buffer(PyObject *self, Py_buffer *view, int flags) {
     bool has_shape = asks_for(flags, PyBUF_ND);
     *view = (Py_buffer){.buf = x->data,
                         .obj = Py_NewRef(self),
-                        .len = array_size(x) * dtype_size(x->dtype),
+                        .len = array_bytes(x),
                         .itemsize = dtype_size(x->dtype),
                         .readonly = 1,
                         .ndim = has_shape ? x->rank : 1,

@@ -86,9 +86,7 @@ static lw_array *bind_allocate(lw_scope *s, PyObject *const *args) {
     lw_dtype dtype = to_dtype(s, args[0]);
     shape_argument shape = to_shape(s, args[1]);
     if (!scope_ok(s) || !shape_check(s, "allocate", shape.count, shape.items)) return poison;
-    lw_array *x = array_new(s, dtype, shape.count, shape.items);
-    array_allocate(s, x);
-    return x;
+    return host_array(s, dtype, shape.count, shape.items);
 }
 
 ARRAY_BINDING(allocate, 2)

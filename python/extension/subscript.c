@@ -95,8 +95,7 @@ static bool pins(const lw_array *part, const lw_array *whole) {
 
 /* A copy that no trace records. */
 static lw_array *detached(lw_scope *s, lw_array *x) {
-    lw_array *copy = array_new(s, x->dtype, x->rank, x->shape);
-    array_allocate(s, copy);
+    lw_array *copy = host_array(s, x->dtype, x->rank, x->shape);
     if (scope_ok(s) && x->rank == 0)
         lw_array_copy_to(s, x, copy->data, (size_t)dtype_size(x->dtype));
     else if (array_size(x) > 0)

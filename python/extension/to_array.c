@@ -200,8 +200,8 @@ static lw_array *from_nested(lw_scope *s, PyObject *x, const lw_dtype *dtype, in
     }
     if (!is_regular(s, x, 0, &found))
         return dtype ? stack_items(s, x, dtype, depth) : from_mixed(s, x);
-    lw_array *result = array_new(s, dtype ? *dtype : chosen_dtype(&found), found.rank, found.shape);
-    array_allocate(s, result);
+    lw_array *result =
+        host_array(s, dtype ? *dtype : chosen_dtype(&found), found.rank, found.shape);
     if (scope_ok(s)) fill(s, x, result->dtype, result->data);
     return result;
 }

@@ -43,12 +43,17 @@ void array_allocate(lw_scope *s, lw_array *x) {
     if (!array_check_size(s, x)) return;
     array_set_row_major(x);
     x->device = NULL;
-    x->owner = buffer_new(s, array_size(x) * dtype_size(x->dtype), &x->data);
+    x->owner = buffer_new(s, array_bytes(x), &x->data);
+}
+
+lw_array *host_array(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape) {
+    lw_array *x = array_new(s, dtype, rank, shape);
+    array_allocate(s, x);
+    return scope_ok(s) ? x : poison;
 }
 
 lw_array *array_literal(lw_scope *s, lw_dtype dtype, const void *number) {
-    lw_array *x = array_new(s, dtype, 0, NULL);
-    array_allocate(s, x);
+    lw_array *x = host_array(s, dtype, 0, NULL);
     if (!scope_ok(s)) return poison;
     memcpy(x->data, number, (size_t)dtype_size(dtype));
     x->is_literal = true;

@@ -49,6 +49,8 @@ static inline lw_array *array_like(lw_scope *s, const lw_array *model) {
 }
 /* Fresh row-major memory on the host, not cleared. */
 void array_allocate(lw_scope *s, lw_array *x);
+/* A new array with such memory. */
+lw_array *host_array(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape);
 
 /* `x` itself, with a reference in the scope: the result of an operation that changes nothing. */
 static inline lw_array *array_hold(lw_scope *s, lw_array *x) {
@@ -80,6 +82,10 @@ bool array_check_size(lw_scope *s, const lw_array *x);
 
 /* The rest are for concrete arrays. */
 int64_t array_size(const lw_array *x);
+/* What its elements would take, side by side. */
+static inline int64_t array_bytes(const lw_array *x) {
+    return array_size(x) * dtype_size(x->dtype);
+}
 bool array_is_row_major(const lw_array *x);
 void array_set_row_major(lw_array *x);
 /* Whether its memory may be written: nothing can see it but the holders of that many references. */

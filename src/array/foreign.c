@@ -11,8 +11,7 @@ void array_gather(const lw_array *x, char *destination) {
 }
 
 lw_array *array_snapshot(lw_scope *s, const lw_array *x) {
-    lw_array *copy = array_new(s, x->dtype, x->rank, x->shape);
-    array_allocate(s, copy);
+    lw_array *copy = host_array(s, x->dtype, x->rank, x->shape);
     if (!scope_ok(s)) return poison;
     array_gather(x, copy->data);
     return copy;
@@ -20,7 +19,7 @@ lw_array *array_snapshot(lw_scope *s, const lw_array *x) {
 
 static void swap_bytes(lw_array *x) {
     int width = dtype_size(dtype_real_part(x->dtype));
-    char *end = x->data + array_size(x) * dtype_size(x->dtype);
+    char *end = x->data + array_bytes(x);
     for (char *number = x->data; number < end; number += width)
         for (int low = 0, high = width - 1; low < high; low++, high--) {
             char byte = number[low];

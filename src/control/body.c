@@ -20,10 +20,9 @@ graph *trace_body(lw_scope *s, const char *transform, routine f, array_list like
 /* Two symbolic sizes may be equal though they are written differently. Any other mismatch is left
  * to the caller. */
 static lw_array *with_sizes_of(lw_scope *s, lw_array *x, const lw_array *like) {
-    if (x->rank != like->rank) return x;
-    for (int i = 0; i < x->rank; i++)
-        if (!require(s, "the result of a branch or a loop", x->shape[i], DIM_EQUAL, like->shape[i]))
-            return x;
+    if (x->rank != like->rank ||
+        !require_equal(s, "the result of a branch or a loop", x->rank, x->shape, like->shape))
+        return x;
     return lw_reshape(s, x, like->rank, like->shape);
 }
 
@@ -49,9 +48,7 @@ array_list run_mapped_body(lw_scope *s, array_list inputs, void *context) {
 }
 
 array_list outputs_like(lw_scope *s, const graph *g) {
-    array_list shells = scope_ok(s) ? list_new(s, g->output_count) : empty_list;
-    for (int i = 0; i < shells.count; i++) shells.items[i] = array_like_value(s, g->outputs[i]);
-    return shells;
+    return scope_ok(s) ? arrays_like_values(s, g->output_count, g->outputs) : empty_list;
 }
 
 array_list apply_to_list(lw_scope *s, const primitive *p, const void *attributes,

@@ -25,13 +25,7 @@ static void call_and_store(lw_scope *s, const call *c, array_list arguments,
 
 static array_list with_whole_batch(lw_scope *s, const call *c) {
     array_list operands = list_new(s, c->operand_count);
-    for (int i = 0; i < operands.count; i++) {
-        lw_dim shape[2 * LW_MAX_RANK];
-        int core_rank = opaque_core_rank(c->attributes, i);
-        shape_copy(shape, c->batch_rank, c->batch);
-        shape_copy(shape + c->batch_rank, core_rank, core_shape(c, i));
-        operands.items[i] = lw_broadcast_to(s, c->operands[i], c->batch_rank + core_rank, shape);
-    }
+    for (int i = 0; i < operands.count; i++) operands.items[i] = with_batch(s, c, i);
     return operands;
 }
 

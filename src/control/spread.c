@@ -8,9 +8,7 @@ typedef struct {
 } probe;
 
 static array_list inputs_like(lw_scope *s, const graph *g) {
-    array_list shells = scope_ok(s) ? list_new(s, g->input_count) : empty_list;
-    for (int i = 0; i < shells.count; i++) shells.items[i] = array_like_value(s, g->inputs[i]);
-    return shells;
+    return scope_ok(s) ? arrays_like_values(s, g->input_count, g->inputs) : empty_list;
 }
 
 static array_list only_marked(lw_scope *s, array_list list, const bool *marks) {

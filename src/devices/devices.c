@@ -16,7 +16,7 @@ void device_allocate(lw_scope *s, lw_array *x) {
         array_allocate(s, x);
     } else if (array_check_size(s, x)) {
         array_set_row_major(x);
-        x->owner = gpu_allocate(s, x->device, array_size(x) * dtype_size(x->dtype), &x->data);
+        x->owner = gpu_allocate(s, x->device, array_bytes(x), &x->data);
     }
 }
 
@@ -74,7 +74,7 @@ static void run_by_way_of_the_host(lw_scope *s, const gpu_job *job) {
     array_list outputs = list_new(s, r->output_count);
     for (int i = 0; i < outputs.count; i++) {
         const lw_array *x = job->outputs[i];
-        array_allocate(s, outputs.items[i] = array_new(s, x->dtype, x->rank, x->shape));
+        outputs.items[i] = host_array(s, x->dtype, x->rank, x->shape);
     }
     if (scope_ok(s)) cpu_run(s, r, inputs.items, outputs.items);
     for (int i = 0; i < outputs.count && scope_ok(s); i++)

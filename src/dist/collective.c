@@ -17,20 +17,6 @@ bool has_other_ranks(lw_scope *s, const call *c) {
 
 bool is_alone(const call *c) { return ((const collective *)c->attributes)->place.size == 1; }
 
-lw_array *with_batch(lw_scope *s, const call *c, int operand) {
-    lw_dim shape[2 * LW_MAX_RANK];
-    int core_rank = core_rank_of(c->primitive, c->attributes, operand);
-    shape_copy(shape, c->batch_rank, c->batch);
-    shape_copy(shape + c->batch_rank, core_rank, core_shape(c, operand));
-    return lw_broadcast_to(s, c->operands[operand], c->batch_rank + core_rank, shape);
-}
-
-lw_array *host_array(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape) {
-    lw_array *x = array_new(s, dtype, rank, shape);
-    array_allocate(s, x);
-    return scope_ok(s) ? x : poison;
-}
-
 void copy_to_host(lw_scope *s, lw_array *source, lw_array *destination) {
     source = on_host(s, source);
     if (scope_ok(s) && array_size(destination) > 0) device_copy(s, source, destination);

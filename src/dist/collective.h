@@ -33,10 +33,6 @@ bool has_other_ranks(lw_scope *s, const call *c);
 /* The `can_inline` rule of a collective that is the identity on one process. */
 bool is_alone(const call *c);
 
-/* An operand with all the axes of the call's batch. */
-lw_array *with_batch(lw_scope *s, const call *c, int operand);
-/* Fresh row-major memory on the host. */
-lw_array *host_array(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shape);
 /* Converts concrete values from any device into memory on the host. */
 void copy_to_host(lw_scope *s, lw_array *source, lw_array *destination);
 

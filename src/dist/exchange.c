@@ -67,12 +67,10 @@ void exchange_wait(lw_scope *s) {
 
 /* Moving data, in pieces that an int can count */
 
-static int64_t bytes_of(const lw_array *x) { return array_size(x) * dtype_size(x->dtype); }
-
 void exchange_sum(lw_scope *s, lw_array *x) {
     const lw_transport *t = job_transport();
     lw_dtype part = dtype_is(x->dtype, KINDS_INTEGER) ? LW_UINT64 : dtype_real_part(x->dtype);
-    int64_t count = scope_ok(s) ? bytes_of(x) / dtype_size(part) : 0;
+    int64_t count = scope_ok(s) ? array_bytes(x) / dtype_size(part) : 0;
     for (int64_t first = 0; first < count; first += t->largest_count) {
         int slot = claim_slot(s, x);
         if (slot < 0) return;
@@ -83,7 +81,7 @@ void exchange_sum(lw_scope *s, lw_array *x) {
 
 void exchange_broadcast(lw_scope *s, lw_array *x, int root) {
     const lw_transport *t = job_transport();
-    int64_t bytes = scope_ok(s) ? bytes_of(x) : 0;
+    int64_t bytes = scope_ok(s) ? array_bytes(x) : 0;
     for (int64_t first = 0; first < bytes; first += t->largest_count) {
         int slot = claim_slot(s, x);
         if (slot < 0) return;
@@ -98,7 +96,7 @@ void exchange_gather(lw_scope *s, lw_array *x, const int64_t *lengths) {
     int *counts = scope_allocate(s, t->rank_count, 2 * sizeof *counts);
     if (!counts) return;
     int *offsets = counts + t->rank_count;
-    int64_t bytes = bytes_of(x);
+    int64_t bytes = array_bytes(x);
     for (int64_t first = 0; first < bytes; first += t->largest_count) {
         int64_t start = -first;
         for (int r = 0; r < t->rank_count; r++) {
@@ -144,8 +142,7 @@ static bool all_agree(lw_scope *s, const intent *own) {
 /* Every rank's intent, or NULL. */
 static const intent *compare_intents(lw_scope *s, const intent *own) {
     const lw_transport *t = job_transport();
-    lw_array *all = array_new(s, LW_UINT8, 2, (lw_dim[]){t->rank_count, sizeof *own});
-    array_allocate(s, all);
+    lw_array *all = host_array(s, LW_UINT8, 2, (lw_dim[]){t->rank_count, sizeof *own});
     int64_t *ones = scope_allocate(s, t->rank_count, sizeof *ones);
     if (!ones) return NULL;
     for (int r = 0; r < t->rank_count; r++) ones[r] = 1;

@@ -95,9 +95,8 @@ void lw_dist_average_gradients(lw_scope *s, int count, lw_array *const *gradient
 
 /* The rows with one axis in place of those that they share with the indices. */
 static lw_array *listed_rows(lw_scope *s, const lw_array *indices, lw_array *rows) {
-    bool fits = indices->rank <= rows->rank;
-    for (int i = 0; fits && i < indices->rank; i++)
-        fits = require(s, averaging, indices->shape[i], DIM_EQUAL, rows->shape[i]);
+    bool fits = indices->rank <= rows->rank &&
+                require_equal(s, averaging, indices->rank, indices->shape, rows->shape);
     if (!fits) {
         scope_fail(s, LW_ERROR_VALUE, "%s: rows of shape %s do not go with indices of shape %s",
                    averaging, array_shape_phrase(rows).chars, array_shape_phrase(indices).chars);

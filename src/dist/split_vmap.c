@@ -9,15 +9,6 @@
 /* The identity, on an array that every rank has alike. It is differentiated as the mean over the
  * ranks, which it equals, and that collects a cotangent of which each rank has only a part. */
 
-static void replicated_shape(lw_scope *s, call *c) {
-    declare_result(s, c, 0, c->operands[0]->dtype, 0, NULL);
-}
-
-static bool replicated_view(const call *c, const lw_array *x, lw_array *result) {
-    (void)c, (void)x, (void)result;
-    return true;
-}
-
 static void replicated_transpose(lw_scope *s, const call *c, lw_array *const *g, lw_array **out) {
     (void)c;
     out[0] = mean_over_ranks(s, "the derivative of dist.vmap", g[0]);
@@ -27,8 +18,8 @@ const primitive replicated_primitive = {
     .name = "replicated",
     .operand_count = 1,
     .result_count = 1,
-    .shape = replicated_shape,
-    .view = replicated_view,
+    .shape = identity_shape,
+    .view = identity_view,
     .jvp = linear_jvp,
     .transpose = replicated_transpose,
 };
@@ -58,8 +49,7 @@ static void refuse_collectives(lw_scope *s, const graph *g) {
                        "items; call it outside, and use lw.vmap for inner axes",
                        ((const collective *)n->attributes)->operation);
         for (const field *f = p->attributes.fields; n->has_effect && f && f->name; f++) {
-            const graph *body =
-                f->kind == FIELD_GRAPH ? *(graph *const *)field_in(n->attributes, f) : NULL;
+            const graph *body = held_graph(n->attributes, f);
             if (body) refuse_collectives(s, body);
         }
     }

@@ -82,9 +82,7 @@ window *window_open(lw_scope *s, lw_array *matrix) {
     if (!scope_adopt(s, &w->header) || !exchange_open(s, "SharedTable", &own)) return NULL;
     close_dropped(s);
     lw_array *share = receive_share(s, matrix);
-    if (scope_ok(s))
-        w->handle = t->open_window(s, t->context, share->data,
-                                   array_size(share) * dtype_size(share->dtype));
+    if (scope_ok(s)) w->handle = t->open_window(s, t->context, share->data, array_bytes(share));
     if (scope_ok(s)) {
         w->next = windows;
         lw_retain(windows = w);

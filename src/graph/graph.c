@@ -81,8 +81,7 @@ static bool hold_attributes(lw_scope *s, graph *g, const call *c) {
 
 static bool happens_once(const primitive *p, const void *attributes) {
     for (const field *f = p->attributes.fields; f && f->name; f++) {
-        const graph *body =
-            f->kind == FIELD_GRAPH ? *(graph *const *)field_in(attributes, f) : NULL;
+        const graph *body = held_graph(attributes, f);
         if (body && body->happens_once) return true;
     }
     return p->flags & HAPPENS_ONCE;

@@ -107,6 +107,11 @@ static inline array_list arrays_like_values(lw_scope *s, int count, value *const
     return shells;
 }
 
+/* The graph in one field of a node's attributes, or NULL if the field holds none. */
+static inline graph *held_graph(const void *attributes, const field *f) {
+    return f->kind == FIELD_GRAPH ? *(graph *const *)field_in(attributes, f) : NULL;
+}
+
 /* The number of batch axes that an operand of a node has. */
 static inline int operand_batch_rank(const node *n, int operand) {
     return n->operands[operand]->rank - core_rank_of(n->primitive, n->attributes, operand);

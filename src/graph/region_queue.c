@@ -53,7 +53,7 @@ static void append(lw_scope *s, region_queue *queue, const call *c) {
     for (int i = 0; i < r->input_count; i++) {
         lw_array *x = c->operands[i];
         if (array_is_exclusive(x, 1))
-            queue->dead_bytes += array_size(x) * dtype_size(x->dtype);
+            queue->dead_bytes += array_bytes(x);
         else if (x->rank > 0 && array_is_exclusive(x, LONG_MAX))
             note_use(s, queue, x); /* so that a later region can still write over it */
         lw_retain(x);

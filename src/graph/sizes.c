@@ -90,6 +90,23 @@ bool require_symbolic(lw_scope *s, lw_status status, const char *operation, lw_d
     return known != NO;
 }
 
+bool require_equal(lw_scope *s, const char *operation, int count, const lw_dim *a,
+                   const lw_dim *b) {
+    for (int i = 0; i < count; i++)
+        if (!require(s, operation, a[i], DIM_EQUAL, b[i])) return false;
+    return true;
+}
+
+bool require_stretch(lw_scope *s, const char *operation, const lw_array *x, int rank,
+                     const lw_dim *shape) {
+    if (x->rank > rank) return false;
+    const lw_dim *aligned = shape + rank - x->rank;
+    for (int i = 0; i < x->rank; i++)
+        if (x->shape[i] != 1 && !require(s, operation, x->shape[i], DIM_EQUAL, aligned[i]))
+            return false;
+    return true;
+}
+
 bool broadcast_into(lw_scope *s, const char *operation, int *rank, lw_dim *shape, int other_rank,
                     const lw_dim *other) {
     int added = other_rank - *rank;

@@ -25,6 +25,12 @@ static inline bool require_of_index(lw_scope *s, const char *operation, lw_dim a
     return require_symbolic(s, LW_ERROR_INDEX, operation, a, relation, b);
 }
 
+/* As require, for `count` pairs of sizes that must be equal. */
+bool require_equal(lw_scope *s, const char *operation, int count, const lw_dim *a, const lw_dim *b);
+/* As require, for an array that must broadcast to that shape. */
+bool require_stretch(lw_scope *s, const char *operation, const lw_array *x, int rank,
+                     const lw_dim *shape);
+
 /* Widens `shape`, which has room for any rank, to hold `other` too, by NumPy's rule. Only the
  * constant 1 stretches. Returns false if they do not fit. */
 bool broadcast_into(lw_scope *s, const char *operation, int *rank, lw_dim *shape, int other_rank,

@@ -99,7 +99,7 @@ graph *trace_for(lw_scope *s, const char *operation, int count, lw_array *const 
 static bool may_change(const lw_array *x) {
     enum { LARGEST_SNAPSHOT = 64 << 10 };
     return !x->value && !x->device && buffer_may_change(x->owner) &&
-           array_size(x) * dtype_size(x->dtype) <= LARGEST_SNAPSHOT;
+           array_bytes(x) <= LARGEST_SNAPSHOT;
 }
 
 static value *value_in(lw_scope *s, graph *g, lw_array *x) {

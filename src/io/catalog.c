@@ -40,7 +40,7 @@ catalog catalog_read(lw_scope *s, input *source) {
 bool stored_array_measure(lw_scope *s, stored_array *stored) {
     lw_array model = {
         .dtype = stored->dtype, .rank = stored->rank, .shape = (lw_dim *)stored->shape};
-    if (array_check_size(s, &model)) stored->size = array_size(&model) * dtype_size(model.dtype);
+    if (array_check_size(s, &model)) stored->size = array_bytes(&model);
     return scope_ok(s);
 }
 

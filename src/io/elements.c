@@ -16,8 +16,7 @@ static void set_strides(const stored_array *stored, const int64_t *shape, int64_
 
 /* Room for elements in the order of the file. */
 static lw_array *allocate(lw_scope *s, const stored_array *stored, const int64_t *shape) {
-    lw_array *x = array_new(s, stored->dtype, stored->rank, shape);
-    array_allocate(s, x);
+    lw_array *x = host_array(s, stored->dtype, stored->rank, shape);
     if (!scope_ok(s)) return poison;
     set_strides(stored, shape, x->strides);
     return x;

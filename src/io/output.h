@@ -18,7 +18,8 @@ static inline output output_to_memory(void) { return (output){0}; }
 
 /* Puts the file in place if the scope is good, and else leaves the old one. */
 void output_close(lw_scope *s, output *out);
-/* What was written to memory, followed by a zero, for as long as the scope holds it; or NULL. */
+/* What was written to memory, followed by a zero, for as long as the scope holds it; or NULL.
+ * `size` may be NULL. */
 char *output_take(lw_scope *s, output *out, int64_t *size);
 
 /* These do nothing on a failed scope. */

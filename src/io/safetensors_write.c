@@ -34,7 +34,7 @@ static plan make_plan(lw_scope *s, const file_contents *contents) {
     int64_t end = 0;
     for (int i = 0; i < contents->count && scope_ok(s); i++) {
         const named_array *each = &contents->arrays[p.order[i]];
-        int64_t size = array_size(each->array) * dtype_size(each->array->dtype);
+        int64_t size = array_bytes(each->array);
         int64_t alignment = larger(each->alignment, part_size(each));
         int64_t begin = round_up(end, alignment);
         p.places[p.order[i]] = (place){begin - end, begin, saturating_add(begin, size)};

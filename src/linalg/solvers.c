@@ -57,9 +57,8 @@ static lw_array *checked_pivots(lw_scope *s, lw_lu_factors factors) {
     lw_array *pivots = factors.pivots;
     if (!array_check(s, "lu_solve", pivots)) return poison;
     lw_dim n = factors.lu->shape[factors.lu->rank - 1];
-    bool fits = pivots->rank == factors.lu->rank - 1;
-    for (int i = 0; fits && i < pivots->rank; i++)
-        fits = require(s, "lu_solve", pivots->shape[i], DIM_EQUAL, factors.lu->shape[i]);
+    bool fits = pivots->rank == factors.lu->rank - 1 &&
+                require_equal(s, "lu_solve", pivots->rank, pivots->shape, factors.lu->shape);
     if (!fits)
         scope_fail(s, LW_ERROR_VALUE,
                    "lu_solve: factors of shape %s need a pivot for each row, not the shape %s",

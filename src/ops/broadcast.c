@@ -67,3 +67,11 @@ lw_array *lw_broadcast_to(lw_scope *s, lw_array *x, int rank, const lw_dim *shap
     broadcast_attributes to = {x->rank - kept, {rank - kept, shape + kept}};
     return apply(s, &broadcast_primitive, &to, &x);
 }
+
+lw_array *with_batch(lw_scope *s, const call *c, int operand) {
+    lw_dim shape[2 * LW_MAX_RANK];
+    int core_rank = core_rank_of(c->primitive, c->attributes, operand);
+    shape_copy(shape, c->batch_rank, c->batch);
+    shape_copy(shape + c->batch_rank, core_rank, core_shape(c, operand));
+    return lw_broadcast_to(s, c->operands[operand], c->batch_rank + core_rank, shape);
+}

@@ -10,13 +10,6 @@ static int concat_core_rank(const void *attributes, int operand) {
     return (int)((const concat_attributes *)attributes)->core_rank;
 }
 
-static bool sizes_match(lw_scope *s, const char *operation, int count, const lw_dim *a,
-                        const lw_dim *b) {
-    for (int i = 0; i < count; i++)
-        if (!require(s, operation, a[i], DIM_EQUAL, b[i])) return false;
-    return true;
-}
-
 static void fail_to_join(lw_scope *s, lw_array *const *arrays, int index, int axis) {
     scope_fail(s, LW_ERROR_VALUE,
                "concat: arrays 0 and %d have shapes %s and %s, which must agree except on axis %d",
@@ -35,7 +28,7 @@ static void concat_shape(lw_scope *s, call *c) {
     shape_copy(shape, core_rank, core_shape(c, 0));
     for (int i = 0; i < c->operand_count; i++) {
         lengths[i] = core_shape(c, i)[0];
-        if (!sizes_match(s, "concat", core_rank - 1, shape + 1, core_shape(c, i) + 1))
+        if (!require_equal(s, "concat", core_rank - 1, shape + 1, core_shape(c, i) + 1))
             fail_to_join(s, c->operands, i, c->batch_rank);
     }
     shape[0] = dim_sum(s, c->operand_count, lengths);
@@ -95,7 +88,7 @@ lw_array *lw_concat(lw_scope *s, int count, lw_array *const *arrays, int axis) {
     /* The primitive would let the leading axes broadcast, which is for vmap and not for users. */
     for (int i = 1; i < count && scope_ok(s); i++)
         if (parts[i]->rank != parts[0]->rank ||
-            !sizes_match(s, "concat", axis, parts[0]->shape, parts[i]->shape))
+            !require_equal(s, "concat", axis, parts[0]->shape, parts[i]->shape))
             fail_to_join(s, parts, i, axis);
     return join(s, count, parts, axis);
 }
@@ -107,7 +100,7 @@ lw_array *lw_stack(lw_scope *s, int count, lw_array *const *arrays, int axis) {
     axis = axis_resolve(s, "stack", axis, first->rank + 1);
     for (int i = 0; i < count && scope_ok(s); i++) {
         if (parts[i]->rank != first->rank ||
-            !sizes_match(s, "stack", first->rank, first->shape, parts[i]->shape))
+            !require_equal(s, "stack", first->rank, first->shape, parts[i]->shape))
             scope_fail(s, LW_ERROR_VALUE, "stack: arrays 0 and %d have different shapes, %s and %s",
                        i, array_shape_phrase(first).chars, array_shape_phrase(parts[i]).chars);
         parts[i] = insert_axes(s, parts[i], axis, 1);

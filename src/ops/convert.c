@@ -49,8 +49,7 @@ static lw_array *convert(lw_scope *s, lw_array *x, lw_dtype dtype) {
 
 /* A literal is converted on the spot, so that a trace records no node for it. */
 static lw_array *convert_literal(lw_scope *s, const lw_array *x, lw_dtype dtype) {
-    lw_array *result = array_new(s, dtype, 0, NULL);
-    array_allocate(s, result);
+    lw_array *result = host_array(s, dtype, 0, NULL);
     if (!scope_ok(s)) return poison;
     cpu_convert_number(x->dtype, x->data, dtype, result->data);
     return result;

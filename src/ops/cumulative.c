@@ -20,10 +20,8 @@ static void scan_shape(lw_scope *s, call *c) {
     if (core_rank < 1 || dtype_computed(dtype) != dtype)
         scope_fail(s, LW_ERROR_TYPE, "%s: cannot accumulate %s with shape %s", name,
                    lw_dtype_name(dtype), array_shape_phrase(c->operands[0]).chars);
-    for (int i = 0; i < core_rank; i++)
-        if (!require(s, name, core_shape(c, 0)[i], DIM_EQUAL,
-                     core_shape(c, c->operand_count - 1)[i]))
-            scope_fail(s, LW_ERROR_VALUE, "%s: the operands differ in shape", name);
+    if (!require_equal(s, name, core_rank, core_shape(c, 0), core_shape(c, c->operand_count - 1)))
+        scope_fail(s, LW_ERROR_VALUE, "%s: the operands differ in shape", name);
     if (dtype_is(dtype, KINDS_EXACT)) dtype = dtype_is(dtype, KIND_UNSIGNED) ? LW_UINT64 : LW_INT64;
     declare_result(s, c, 0, dtype, core_rank, core_shape(c, 0));
 }

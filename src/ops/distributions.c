@@ -25,11 +25,7 @@ static bool parameter_check(lw_scope *s, const draw *d, const char *name, const 
                             dtype_kinds kinds) {
     if (!array_check(s, d->operation, x) || !dtype_check(s, d->operation, x->dtype, kinds))
         return false;
-    bool fits = x->rank <= d->rank;
-    for (int i = 0; fits && i < x->rank; i++)
-        fits = x->shape[i] == 1 ||
-               require(s, d->operation, x->shape[i], DIM_EQUAL, d->shape[d->rank - x->rank + i]);
-    if (!fits)
+    if (!require_stretch(s, d->operation, x, d->rank, d->shape))
         scope_fail(s, LW_ERROR_VALUE,
                    "%s: %s has shape %s, which does not broadcast to %s; give the whole shape of "
                    "the draw",

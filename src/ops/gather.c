@@ -129,12 +129,10 @@ static void scatter_shape(lw_scope *s, call *c) {
         scope_fail(s, LW_ERROR_TYPE, "%s: cannot update %s with %s", name, lw_dtype_name(dtype),
                    lw_dtype_name(c->operands[1]->dtype));
     const lw_dim *table = core_shape(c, 0), *updates = core_shape(c, 1);
-    bool fits = true;
-    for (int i = 0; i < a->slice_rank; i++)
-        fits &= require(s, name, table[a->index_count + i], DIM_EQUAL, updates[a->list_rank + i]);
+    bool fits =
+        require_equal(s, name, a->slice_rank, table + a->index_count, updates + a->list_rank);
     for (int k = 2; k < c->operand_count; k++)
-        for (int i = 0; i < a->list_rank; i++)
-            fits &= require(s, name, core_shape(c, k)[i], DIM_EQUAL, updates[i]);
+        fits &= require_equal(s, name, a->list_rank, core_shape(c, k), updates);
     if (!fits)
         scope_fail(s, LW_ERROR_VALUE,
                    "%s: updates of shape %s do not match the indices and a table of shape %s", name,

@@ -52,6 +52,13 @@ static inline lw_array *uniform(lw_scope *s, int64_t number, lw_dtype dtype, int
     return lw_broadcast_to(s, lw_astype(s, lw_int(s, number), dtype), rank, shape);
 }
 
+/* An operand with all the axes of the call's batch. */
+lw_array *with_batch(lw_scope *s, const call *c, int operand);
+
+/* The shape and view rules of a primitive that gives its one operand as it is. */
+void identity_shape(lw_scope *s, call *c);
+bool identity_view(const call *c, const lw_array *x, lw_array *result);
+
 /* For derivative rules. */
 
 /* Zeros of the dtype and shape of `like`, which take no memory. */

@@ -68,7 +68,7 @@ static void gather_from_anywhere(lw_scope *s, const lw_array *x, char *destinati
 
 void lw_array_copy_to(lw_scope *s, const lw_array *x, void *destination, size_t capacity) {
     if (!array_check_concrete(s, "lw_array_copy_to", x)) return;
-    int64_t needed = array_size(x) * dtype_size(x->dtype);
+    int64_t needed = array_bytes(x);
     if (!destination) capacity = 0;
     if ((size_t)needed <= capacity)
         gather_from_anywhere(s, x, destination);

@@ -91,8 +91,7 @@ static lw_array *repeat_unevenly(lw_scope *s, lw_array *x, lw_array *counts, int
 
 /* The sum of known counts, which are checked on the way. This works outside any trace. */
 static int64_t total_of(lw_scope *s, lw_array *counts) {
-    lw_array *wide = array_new(s, LW_INT64, counts->rank, counts->shape);
-    array_allocate(s, wide);
+    lw_array *wide = host_array(s, LW_INT64, counts->rank, counts->shape);
     int64_t total = 0, size = array_size(counts);
     if (size > 0) cpu_copy(s, on_host(s, counts), wide);
     for (int64_t i = 0; i < size && scope_ok(s); i++) {

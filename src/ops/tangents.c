@@ -48,11 +48,11 @@ int linear_factor(lw_scope *s, const call *c) {
     return is_linear(c->operands[1]);
 }
 
-static void identity_shape(lw_scope *s, call *c) {
+void identity_shape(lw_scope *s, call *c) {
     declare_result(s, c, 0, c->operands[0]->dtype, 0, NULL);
 }
 
-static bool identity_view(const call *c, const lw_array *x, lw_array *result) {
+bool identity_view(const call *c, const lw_array *x, lw_array *result) {
     (void)c, (void)x, (void)result;
     return true;
 }

@@ -4,15 +4,6 @@
 #include "graph/trace.h"
 #include "ops/index.h"
 
-static bool stretches_to(lw_scope *s, const lw_array *x, int rank, const lw_dim *shape) {
-    if (x->rank > rank) return false;
-    for (int i = 0; i < x->rank; i++)
-        if (x->shape[i] != 1 &&
-            !require(s, "assignment", x->shape[i], DIM_EQUAL, shape[rank - x->rank + i]))
-            return false;
-    return true;
-}
-
 /* Arithmetic that keeps a dtype may round, but not lose a fraction or an imaginary part. */
 static void check_kind(lw_scope *s, const char *operation, lw_dtype result, lw_dtype kept) {
     bool both_integers = dtype_is(result, KINDS_INTEGER) && dtype_is(kept, KINDS_INTEGER);
@@ -33,7 +24,7 @@ static lw_array *without_leading_ones(lw_scope *s, lw_array *values) {
 }
 
 static lw_array *fitted(lw_scope *s, lw_array *values, int rank, const lw_dim *shape) {
-    if (!stretches_to(s, values, rank, shape))
+    if (!require_stretch(s, "assignment", values, rank, shape))
         scope_fail(s, LW_ERROR_VALUE,
                    "a value of shape %s does not broadcast to the indexed part, of shape %s",
                    array_shape_phrase(values).chars, shape_phrase(rank, shape).chars);
@@ -192,7 +183,7 @@ lw_array *assign_operation(lw_scope *s, const char *symbol, binary_function f, l
     scalar_op op = kernel_of(f, x->dtype);
     if (may_overwrite && !x->device && !y->device && op != OP_COUNT &&
         common_dtype(2, operands) == x->dtype && !trace_for(s, symbol, 2, operands) &&
-        stretches_to(s, y, x->rank, x->shape)) {
+        require_stretch(s, "assignment", y, x->rank, x->shape)) {
         y = promote(s, symbol, y, x->dtype);
         if (array_size(x) > 0) cpu_update(s, op, x, y);
         return array_hold(s, x);

@@ -61,8 +61,7 @@ static precision_class class_of(const node *n) {
 /* A body's inputs are its node's last operands. */
 static void mark_through_bodies(lw_scope *s, const node *n, bool *is_rounded) {
     for (const field *f = n->primitive->attributes.fields; f->name; f++) {
-        const graph *body =
-            f->kind == FIELD_GRAPH ? *(graph *const *)field_in(n->attributes, f) : NULL;
+        const graph *body = held_graph(n->attributes, f);
         const bool *inside = body ? find_rounded_values(s, body) : NULL;
         for (int i = 0; inside && i < body->input_count; i++)
             is_rounded[n->operands[n->operand_count - body->input_count + i]->number] |=

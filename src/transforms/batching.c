@@ -4,19 +4,15 @@
 #include "graph/evaluate.h"
 #include "ops/ops.h"
 
-static int batch_rank_of(const node *n, int operand) {
-    return n->operands[operand]->rank - core_rank_of(n->primitive, n->attributes, operand);
-}
-
 /* The mapped axis becomes the first batch axis of the same primitive. Batch
  * axes align from the right, so a batched operand with too few gets axes of size 1 after its first,
  * and an unbatched one is left as it is. */
 void batch_by_broadcasting(lw_scope *s, const node *n, lw_array **operands, lw_array **results) {
     int batch_rank = 0;
     for (int i = 0; i < n->operand_count; i++)
-        batch_rank = (int)larger(batch_rank, batch_rank_of(n, i));
+        batch_rank = (int)larger(batch_rank, operand_batch_rank(n, i));
     for (int i = 0; i < n->operand_count; i++) {
-        int missing = batch_rank - batch_rank_of(n, i);
+        int missing = batch_rank - operand_batch_rank(n, i);
         if (missing > 0 && is_batched(operands[i], n->operands[i]))
             operands[i] = insert_axes(s, operands[i], 1, missing);
     }

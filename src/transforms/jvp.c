@@ -102,9 +102,8 @@ lw_array *tangent_for(lw_scope *s, const char *what, int index, lw_array *given,
                       const lw_array *primal) {
     if (!given || !dtype_is(primal->dtype, KINDS_INEXACT)) return NULL;
     if (given->is_literal) given = lw_astype(s, given, primal->dtype);
-    bool fits = given->dtype == primal->dtype && given->rank == primal->rank;
-    for (int i = 0; fits && i < given->rank; i++)
-        fits = require(s, what, given->shape[i], DIM_EQUAL, primal->shape[i]);
+    bool fits = given->dtype == primal->dtype && given->rank == primal->rank &&
+                require_equal(s, what, given->rank, given->shape, primal->shape);
     if (!fits)
         scope_fail(s, given->dtype == primal->dtype ? LW_ERROR_VALUE : LW_ERROR_TYPE,
                    "%s %d is %s of shape %s, but must be %s of shape %s, like the array that it "

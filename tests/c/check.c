@@ -68,7 +68,7 @@ lw_array *random_array(lw_scope *s, lw_dtype dtype, int rank, const lw_dim *shap
 
 bool identical(lw_scope *s, lw_array *a, lw_array *b) {
     if (a->dtype != b->dtype || !shape_equal(a->rank, a->shape, b->rank, b->shape)) return false;
-    size_t size = (size_t)array_size(a) * lw_dtype_size(a->dtype);
+    size_t size = (size_t)array_bytes(a);
     char *bytes = scope_allocate(s, 2, size);
     if (!bytes) return false;
     lw_array_copy_to(s, a, bytes, size);

@@ -56,7 +56,7 @@ void expect_captured(lw_scope *s, constant_names *names, const program_array *we
 static bool has_same_elements(lw_scope *s, const lw_array *kept, lw_array *x) {
     if (kept->dtype != x->dtype || !shape_equal(kept->rank, kept->shape, x->rank, x->shape))
         return false;
-    size_t mark = lw_scope_mark(s), size = (size_t)array_size(x) * lw_dtype_size(x->dtype);
+    size_t mark = lw_scope_mark(s), size = (size_t)array_bytes(x);
     x = on_host(s, x);
     if (!array_is_row_major(x)) x = array_snapshot(s, x);
     bool same = scope_ok(s) && (size == 0 || memcmp(kept->data, x->data, size) == 0);

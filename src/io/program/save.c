@@ -75,8 +75,7 @@ static void write_program(lw_scope *s, output *out, const lw_program *p) {
 
     named_array *arrays = scope_allocate(s, p->array_count, sizeof *arrays), *next = arrays;
     for (const program_array *each = p->first; arrays && each; each = each->next) {
-        bool is_large =
-            array_size(each->array) * dtype_size(each->array->dtype) >= SMALLEST_ALIGNED;
+        bool is_large = array_bytes(each->array) >= SMALLEST_ALIGNED;
         *next++ = (named_array){each->name, each->array, is_large ? CACHE_LINE : 0};
     }
     if (arrays)

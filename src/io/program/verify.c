@@ -9,7 +9,7 @@
 uint32_t array_checksum(lw_scope *s, const lw_array *x) {
     enum { PIECE = 4 << 20 };
     uint32_t crc = 0;
-    int64_t size = array_size(x) * dtype_size(x->dtype);
+    int64_t size = array_bytes(x);
     for (int64_t done = 0; done < size && scope_continues(s); done += PIECE) {
         crc = crc32_update(crc, x->data + done, smaller(PIECE, size - done));
         scope_poll(s);

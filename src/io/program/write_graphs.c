@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "base/checked.h"
-#include "compile/passes.h"
 #include "io/program/graphs.h"
 #include "io/program/rules.h"
 #include "io/program/sizes.h"
@@ -61,7 +60,7 @@ static bool require_savable(lw_scope *s, const graph *g) {
                        "callbacks, queues and collectives outside the exported function",
                        n->primitive->name);
         for (const field *f = n->primitive->attributes.fields; f && f->name; f++)
-            if (graph_in(n, f)) require_savable(s, graph_in(n, f));
+            if (held_graph(n->attributes, f)) require_savable(s, held_graph(n->attributes, f));
     }
     return scope_ok(s);
 }
@@ -145,8 +144,8 @@ static void put_attribute(graph_writer *w, json_writer *out, const node *n, cons
     case FORM_SIZES: put_sizes(&w->sizes, out, *(const dim_list *)member); break;
     case FORM_RULE: put_rule(w, out, n, *(lw_function *const *)member, depth); break;
     case FORM_GRAPH:
-        if (graph_in(n, f))
-            json_put_integer(out, write_graph(w, graph_in(n, f), depth));
+        if (held_graph(n->attributes, f))
+            json_put_integer(out, write_graph(w, held_graph(n->attributes, f), depth));
         else
             json_put_null(out);
     }
@@ -262,7 +261,7 @@ void write_graphs(lw_scope *s, constant_names *constants, const graph *traced,
     hash_table_destroy(&w.written);
 
     lw_program *p = constants->program;
-    const char *list = output_take(s, &w.list, &(int64_t){0});
+    const char *list = output_take(s, &w.list, NULL);
     p->sizes = program_keep_text(s, p, size_writer_end(&w.sizes));
     p->graphs = program_keep_text(s, p, list ? list : "");
     p->info.version = w.version;

@@ -151,8 +151,7 @@ static void move_in_together(lw_scope *s, const device *d, int count, lw_array *
     int64_t total = 0;
     for (int i = 0; i < count; i++)
         if (arrays[i]->device)
-            total = saturating_add(
-                total, round_up(array_size(arrays[i]) * dtype_size(arrays[i]->dtype), ALIGNMENT));
+            total = saturating_add(total, round_up(array_bytes(arrays[i]), ALIGNMENT));
     char *address;
     object *buffer = gpu_allocate(s, d, total, &address);
     if (!buffer || !scope_adopt(s, buffer)) return;
@@ -164,7 +163,7 @@ static void move_in_together(lw_scope *s, const device *d, int count, lw_array *
         x->owner = object_retain(buffer);
         x->device = d;
         x->data = address;
-        address += round_up(array_size(x) * dtype_size(x->dtype), ALIGNMENT);
+        address += round_up(array_bytes(x), ALIGNMENT);
     }
 }
 

@@ -97,7 +97,7 @@ static void run_with_deputy(lw_scope *s, solver by, const region *r, array_list 
 }
 
 static void send_back(lw_scope *s, lw_array *from, lw_array *to) {
-    int64_t bytes = array_size(to) * dtype_size(to->dtype);
+    int64_t bytes = array_bytes(to);
     if (!scope_ok(s) || bytes == 0) return;
     if (array_is_row_major(to))
         gpu_upload(s, to->device, to->owner, gpu_offset(to->owner, to->data), from->data, bytes);

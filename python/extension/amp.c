@@ -68,8 +68,8 @@ static PyObject *bind_trainer_check(lw_scope *s, PyObject *const *args) {
 /* From (settings, optimizer, keep_float32 for each parameter, the size of the model state). */
 static training to_training(lw_scope *s, PyObject *const *args) {
     training t = to_settings(s, args[0]);
-    int count = scope_ok(s) ? (int)PyTuple_Size(args[2]) : 0;
-    bool *kept = python_ok(s) ? scope_allocate(s, count, sizeof *kept) : NULL;
+    int count = tuple_length(s, args[2]);
+    bool *kept = scope_allocate(s, count, sizeof *kept);
     for (int i = 0; kept && i < count; i++) kept[i] = to_flag(s, PyTuple_GetItem(args[2], i));
     t.options.keep_float32 = kept;
     training_set_model(s, &t, to_optimizer(s, args[1]), count, to_axis(s, args[3]));

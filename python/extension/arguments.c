@@ -32,6 +32,19 @@ const char *to_text(lw_scope *s, PyObject *x) {
     return python_ok(s) ? text : "";
 }
 
+const char *to_bytes(lw_scope *s, PyObject *x) {
+    char *bytes = NULL;
+    if (scope_ok(s)) PyBytes_AsStringAndSize(x, &bytes, NULL);
+    return python_ok(s) ? bytes : "";
+}
+
+int tuple_length(lw_scope *s, PyObject *tuple) {
+    Py_ssize_t length = python_ok(s) ? PyTuple_Size(tuple) : 0;
+    if (length > INT32_MAX)
+        scope_fail(s, LW_ERROR_VALUE, "%zd items are too many for one call", length);
+    return python_ok(s) ? (int)length : 0;
+}
+
 lw_dtype to_dtype(lw_scope *s, PyObject *code) {
     lw_dtype dtype = (lw_dtype)to_axis(s, code);
     return dtype_check(s, "dtype", dtype, KINDS_ALL) ? dtype : LW_FLOAT64;
@@ -68,6 +81,19 @@ axes_argument to_axes(lw_scope *s, PyObject *x) {
     for (int i = 0; i < axes.count; i++)
         axes.items[i] = (int)clamp(numbers.items[i], -INT32_MAX, INT32_MAX);
     return axes;
+}
+
+array_list to_specs(lw_scope *s, PyObject *tuple) {
+    array_list specs = list_new(s, tuple_length(s, tuple));
+    for (int i = 0; i < specs.count && scope_ok(s); i++) {
+        PyObject *code = NULL, *sizes = NULL;
+        PyArg_UnpackTuple(PyTuple_GetItem(tuple, i), "a spec", 2, 2, &code, &sizes);
+        python_ok(s);
+        shape_argument shape = to_shape(s, sizes);
+        shape_check(s, "Spec", shape.count, shape.items);
+        specs.items[i] = array_new(s, to_dtype(s, code), shape.count, shape.items);
+    }
+    return scope_ok(s) ? specs : empty_list;
 }
 
 phrase type_phrase(PyObject *x) {

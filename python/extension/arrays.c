@@ -56,8 +56,7 @@ static PyObject *bind_share_memory(lw_scope *s, PyObject *const *args) {
 }
 
 static lw_array *concrete(lw_scope *s, lw_array *x, PyObject *operation) {
-    const char *name = scope_ok(s) ? PyUnicode_AsUTF8AndSize(operation, NULL) : NULL;
-    return python_ok(s) && array_check_concrete(s, name, x) ? x : poison;
+    return array_check_concrete(s, to_text(s, operation), x) ? x : poison;
 }
 
 /* For exporting, which would lose a derivative. */
@@ -255,6 +254,8 @@ static lw_array *spreading(lw_scope *s, PyObject *const *args,
     X(min, 3, reducing)                                                                            \
     X(all, 3, reducing)                                                                            \
     X(any, 3, reducing)                                                                            \
+    X(argmax, 3, reducing)                                                                         \
+    X(argmin, 3, reducing)                                                                         \
     X(count_nonzero, 3, reducing)                                                                  \
     X(var, 4, spreading)                                                                           \
     X(std, 4, spreading)

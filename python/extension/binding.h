@@ -19,9 +19,13 @@ void open_scope(lw_scope *s);
 /* Each closes the scope, and raises its error or returns a new reference. */
 PyObject *close_with_object(lw_scope *s, PyObject *result); /* takes the reference; NULL is None */
 PyObject *close_with_array(lw_scope *s, lw_array *result);
+/* The same for a slot that returns 0 or -1. */
+int close_with_status(lw_scope *s);
 
 /* Makes a pending Python exception the scope's error. Returns whether the scope is still good. */
 bool python_ok(lw_scope *s);
+/* Takes the reference to `item`, also after an error. NULL adds nothing. */
+void append_new(lw_scope *s, PyObject *list, PyObject *item);
 /* A new reference to `name` in a module of the package. */
 PyObject *package_attribute(const char *module, const char *name);
 
@@ -57,9 +61,12 @@ static inline lw_array *array_of(PyObject *x) { return ((array_object *)x)->arra
 
 /* New references, or NULL with the scope failed. */
 PyObject *wrap_array(lw_scope *s, lw_array *x);
-/* These two let a traced number stay one. */
+/* These let a traced number stay one. */
 PyObject *wrap_as_it_is(lw_scope *s, lw_array *x);
 PyObject *wrap_arrays(lw_scope *s, int count, lw_array *const *arrays); /* a tuple */
+static inline PyObject *wrap_list(lw_scope *s, array_list arrays) {
+    return wrap_arrays(s, arrays.count, arrays.items);
+}
 
 /* to_array.c */
 
@@ -78,6 +85,8 @@ static inline lw_array *to_values_for(lw_scope *s, PyObject *x, lw_dtype dtype) 
 bool is_array_like(PyObject *x);
 
 array_list to_arrays(lw_scope *s, PyObject *tuple);
+/* The same, with NULL for None. */
+array_list to_optional_arrays(lw_scope *s, PyObject *tuple);
 
 /* arguments.c */
 
@@ -98,13 +107,25 @@ double to_real(lw_scope *s, PyObject *x);
 bool to_flag(lw_scope *s, PyObject *x);
 /* UTF-8 that lasts as long as `x`. */
 const char *to_text(lw_scope *s, PyObject *x);
+/* The same for a bytes object, in which a null character is an error. */
+const char *to_bytes(lw_scope *s, PyObject *x);
+int tuple_length(lw_scope *s, PyObject *tuple);
 /* From the code that the package's own wrappers pass. */
 lw_dtype to_dtype(lw_scope *s, PyObject *code);
 /* Each takes one integer or a sequence. None gives LW_ALL_AXES. */
 shape_argument to_shape(lw_scope *s, PyObject *x);
 axes_argument to_axes(lw_scope *s, PyObject *x);
+/* Arrays without contents, from a tuple of (dtype code, shape). */
+array_list to_specs(lw_scope *s, PyObject *tuple);
 /* For messages. */
 phrase type_phrase(PyObject *x);
+
+/* handles.c */
+
+/* A capsule with its own reference to a counted handle, and the handle that it lends. Both are NULL
+ * on error. The name must last for ever. */
+PyObject *wrap_handle(lw_scope *s, void *handle, const char *name);
+void *to_handle(lw_scope *s, PyObject *capsule, const char *name);
 
 /* routines.c */
 
@@ -114,11 +135,6 @@ routine python_routine(PyObject *callable);
 lw_function *python_function(lw_scope *s, PyObject *callable);
 /* The Python function that a counted object holds, if it is one of those; or NULL. */
 PyObject *callable_in(const object *x);
-/* As to_arrays and wrap_arrays, with None for NULL. */
-array_list to_optional_arrays(lw_scope *s, PyObject *tuple);
-/* Arrays without contents, from a tuple of (dtype code, shape). */
-array_list to_specs(lw_scope *s, PyObject *tuple);
-PyObject *wrap_list(lw_scope *s, array_list arrays);
 
 /* shadows.c */
 
@@ -136,6 +152,9 @@ PyObject *shadow_of_program(lw_scope *s, object *compiled);
 lw_linalg_options to_linalg_options(lw_scope *s, PyObject *const *args, lw_array **status);
 /* A tuple. `results` ends with the status, or with NULL in its place. */
 PyObject *wrap_results(lw_scope *s, int factor_count, lw_array *const *results);
+/* The whole binding of a function that has one result, and no option of its own. */
+PyObject *one_result(lw_scope *s, PyObject *const *args,
+                     lw_array *(*f)(lw_scope *, lw_array *, const lw_linalg_options *));
 
 /* files.c */
 
@@ -149,10 +168,6 @@ void lapack_init(void);
 /* drivers.c */
 
 void drivers_init(void);
-
-/* subscript.c */
-
-PyObject *array_subscript(PyObject *self, PyObject *index);
 
 /* buffers.c and dlpack.c */
 

@@ -86,10 +86,8 @@ int export_buffer(PyObject *self, Py_buffer *view, int flags) {
         lw_scope s;
         open_scope(&s);
         to_array(&s, self);
-        PyObject *none = close_with_object(&s, NULL);
         view->obj = NULL;
-        if (!none) return -1;
-        Py_DECREF(none);
+        if (close_with_status(&s) < 0) return -1;
     }
     const char *reason = reason_to_refuse(x, flags);
     if (reason) {

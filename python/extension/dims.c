@@ -4,9 +4,9 @@
 #include "shape/expression.h"
 
 static PyObject *bind_sym_sum(lw_scope *s, PyObject *const *args) {
-    Py_ssize_t count = PyTuple_Size(args[0]);
-    lw_dim *terms = python_ok(s) ? scope_allocate(s, count, sizeof *terms) : NULL;
-    for (Py_ssize_t i = 0; terms && i < count; i++)
+    int count = tuple_length(s, args[0]);
+    lw_dim *terms = scope_allocate(s, count, sizeof *terms);
+    for (int i = 0; terms && i < count; i++)
         terms[i] = to_exact_dim(s, PyTuple_GetItem(args[0], i));
     return wrap_dim(s, lw_dim_sum(s, count, terms));
 }
@@ -24,19 +24,14 @@ static PyObject *bind_dim_from(lw_scope *s, PyObject *const *args) {
     return wrap_dim(s, lw_dim_from(s, to_array(s, args[0]), to_integer(s, args[1]), max));
 }
 
-static const char *to_message(lw_scope *s, PyObject *x) {
-    const char *text = scope_ok(s) ? PyUnicode_AsUTF8AndSize(x, NULL) : NULL;
-    return python_ok(s) ? text : NULL;
-}
-
 static PyObject *bind_check(lw_scope *s, PyObject *const *args) {
-    lw_check(s, to_array(s, args[0]), to_message(s, args[1]));
+    lw_check(s, to_array(s, args[0]), to_text(s, args[1]));
     return NULL;
 }
 
 static PyObject *bind_check_dims(lw_scope *s, PyObject *const *args) {
     lw_check_dims(s, to_exact_dim(s, args[0]), (lw_relation)to_axis(s, args[1]),
-                  to_exact_dim(s, args[2]), to_message(s, args[3]));
+                  to_exact_dim(s, args[2]), to_text(s, args[3]));
     return NULL;
 }
 

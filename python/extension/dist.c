@@ -71,28 +71,18 @@ static PyObject *bind_dist_vmap(lw_scope *s, PyObject *const *args) {
 
 static const char table_name[] = "lanewise.shared_table";
 
-static void release_table(PyObject *capsule) {
-    lw_release(PyCapsule_GetPointer(capsule, table_name));
-}
-
-static lw_shared_table *to_table(lw_scope *s, PyObject *capsule) {
-    lw_shared_table *table = scope_ok(s) ? PyCapsule_GetPointer(capsule, table_name) : NULL;
-    return python_ok(s) ? table : NULL;
-}
-
 static PyObject *bind_shared_table_new(lw_scope *s, PyObject *const *args) {
-    lw_shared_table *table = lw_shared_table_new(s, to_array(s, args[0]));
-    PyObject *capsule = table ? PyCapsule_New(table, table_name, release_table) : NULL;
-    if (capsule) lw_retain(table);
-    return capsule;
+    return wrap_handle(s, lw_shared_table_new(s, to_array(s, args[0])), table_name);
 }
 
 static lw_array *bind_shared_table_read(lw_scope *s, PyObject *const *args) {
-    return lw_shared_table_read(s, to_table(s, args[0]), to_optional_array(s, args[1]));
+    return lw_shared_table_read(s, to_handle(s, args[0], table_name),
+                                to_optional_array(s, args[1]));
 }
 
 static PyObject *bind_shared_table_add(lw_scope *s, PyObject *const *args) {
-    lw_shared_table_add(s, to_table(s, args[0]), to_array(s, args[1]), to_array(s, args[2]));
+    lw_shared_table_add(s, to_handle(s, args[0], table_name), to_array(s, args[1]),
+                        to_array(s, args[2]));
     return NULL;
 }
 

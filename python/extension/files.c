@@ -9,13 +9,6 @@
 
 enum { TREE_VERSION = 1 };
 
-/* Without a null character. It lasts as long as `x`. */
-static const char *to_bytes(lw_scope *s, PyObject *x) {
-    char *bytes = NULL;
-    if (scope_ok(s)) PyBytes_AsStringAndSize(x, &bytes, NULL);
-    return python_ok(s) ? bytes : "";
-}
-
 void raise_system_error(const lw_scope *s, const char *path) {
     errno = take_file_errno();
     if (errno != 0 && s->status == LW_ERROR_FILE && !PyErr_Occurred())

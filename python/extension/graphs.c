@@ -4,17 +4,10 @@
 #include "graph/trace.h"
 #include "registry.h"
 
-/* Takes the reference to `item`. */
-static void append(lw_scope *s, PyObject *list, PyObject *item) {
-    if (python_ok(s)) PyList_Append(list, item);
-    Py_XDECREF(item);
-    python_ok(s);
-}
-
 static PyObject *numbers_of(lw_scope *s, int count, value *const *values) {
     PyObject *numbers = scope_ok(s) ? PyList_New(0) : NULL;
     for (int i = 0; i < count && python_ok(s); i++)
-        append(s, numbers, PyLong_FromLongLong(values[i]->number));
+        append_new(s, numbers, PyLong_FromLongLong(values[i]->number));
     return numbers;
 }
 
@@ -27,9 +20,9 @@ static void append_node(lw_scope *s, PyObject *nodes, const char *name, int oper
         phrase type = {0};
         phrase_append(&type, "%s%s", lw_dtype_name(v->dtype),
                       shape_phrase(v->rank, v->shape).chars);
-        append(s, made, Py_BuildValue("Ls", (long long)v->number, type.chars));
+        append_new(s, made, Py_BuildValue("Ls", (long long)v->number, type.chars));
     }
-    if (python_ok(s)) append(s, nodes, Py_BuildValue("sOO", name, used, made));
+    if (python_ok(s)) append_new(s, nodes, Py_BuildValue("sOO", name, used, made));
     Py_XDECREF(used);
     Py_XDECREF(made);
 }
@@ -62,7 +55,7 @@ static PyObject *bind_primitives(lw_scope *s, PyObject *const *args) {
     (void)args;
     PyObject *list = PyList_New(0);
     for (const primitive *const *p = registry; *p && python_ok(s); p++)
-        append(s, list, Py_BuildValue("sO", (*p)->name, (*p)->jvp ? Py_True : Py_False));
+        append_new(s, list, Py_BuildValue("sO", (*p)->name, (*p)->jvp ? Py_True : Py_False));
     return list;
 }
 

@@ -26,11 +26,8 @@ static PyObject *bind_program_cache(lw_scope *s, PyObject *const *args) {
 
 static void renew_shadows(lw_scope *s, const program_cache *cache, PyObject *shadows) {
     PyObject *renewed = python_ok(s) ? PyList_New(0) : NULL;
-    for (int i = 0; python_ok(s) && i < cache->count; i++) {
-        PyObject *shadow = shadow_of_program(s, &cache->programs[i]->header);
-        if (shadow) PyList_Append(renewed, shadow);
-        Py_XDECREF(shadow);
-    }
+    for (int i = 0; python_ok(s) && i < cache->count; i++)
+        append_new(s, renewed, shadow_of_program(s, &cache->programs[i]->header));
     if (python_ok(s)) PyList_SetSlice(shadows, 0, PY_SSIZE_T_MAX, renewed);
     Py_XDECREF(renewed);
 }
@@ -104,9 +101,7 @@ static PyObject *bind_explain(lw_scope *s, PyObject *const *args) {
     PyObject *nodes = scope_ok(s) ? PyList_New(0) : NULL;
     for (const node *n = nodes ? p->compiled->first : NULL; n && python_ok(s); n = n->next) {
         const fused_attributes *fused = is_fused(n) ? n->attributes : NULL;
-        PyObject *entry = Py_BuildValue("sz", n->primitive->name, fused ? fused->steps : NULL);
-        if (entry) PyList_Append(nodes, entry);
-        Py_XDECREF(entry);
+        append_new(s, nodes, Py_BuildValue("sz", n->primitive->name, fused ? fused->steps : NULL));
     }
     PyObject *all =
         python_ok(s) ? Py_BuildValue("sLO", text, peak == INT64_MAX ? -1 : peak, nodes) : NULL;
@@ -125,9 +120,7 @@ static void find_odd_details(lw_scope *s, PyObject *structure, PyObject *found, 
     PyObject *details = PyTuple_GetItem(structure, 1), *children = PyTuple_GetItem(structure, 2);
     if (!children) return;
     ++*position;
-    PyObject *entry = is_plain(details) ? NULL : Py_BuildValue("lO", *position, details);
-    if (entry) PyList_Append(found, entry);
-    Py_XDECREF(entry);
+    if (!is_plain(details)) append_new(s, found, Py_BuildValue("lO", *position, details));
     for (Py_ssize_t i = 0; i < PyTuple_Size(children) && python_ok(s); i++)
         find_odd_details(s, PyTuple_GetItem(children, i), found, position);
 }

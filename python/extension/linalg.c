@@ -14,10 +14,12 @@ PyObject *wrap_results(lw_scope *s, int factor_count, lw_array *const *results) 
     return wrap_arrays(s, factor_count + (results[factor_count] != NULL), results);
 }
 
-static PyObject *values_alone(lw_scope *s, PyObject *a, const lw_linalg_options *options,
-                              lw_array *(*f)(lw_scope *, lw_array *, const lw_linalg_options *)) {
-    lw_array *values = f(s, to_array(s, a), options);
-    return wrap_results(s, 1, (lw_array *[]){values, options->status ? *options->status : NULL});
+PyObject *one_result(lw_scope *s, PyObject *const *args,
+                     lw_array *(*f)(lw_scope *, lw_array *, const lw_linalg_options *)) {
+    lw_array *status;
+    lw_linalg_options options = to_linalg_options(s, args + 1, &status);
+    lw_array *x = f(s, to_array(s, args[0]), &options);
+    return wrap_results(s, 1, (lw_array *[]){x, status});
 }
 
 static lw_linalg_options symmetric_options(lw_scope *s, PyObject *const *args, lw_array **status) {
@@ -63,7 +65,8 @@ static PyObject *bind_eig(lw_scope *s, PyObject *const *args) {
 static PyObject *bind_eigvals(lw_scope *s, PyObject *const *args) {
     lw_array *status;
     lw_linalg_options options = general_options(s, args, &status);
-    return values_alone(s, args[0], &options, lw_eigvals);
+    lw_array *values = lw_eigvals(s, to_array(s, args[0]), &options);
+    return wrap_results(s, 1, (lw_array *[]){values, status});
 }
 
 static PyObject *bind_hessenberg(lw_scope *s, PyObject *const *args) {
@@ -89,9 +92,7 @@ static PyObject *bind_svd(lw_scope *s, PyObject *const *args) {
 }
 
 static PyObject *bind_svdvals(lw_scope *s, PyObject *const *args) {
-    lw_array *status;
-    lw_linalg_options options = to_linalg_options(s, args + 1, &status);
-    return values_alone(s, args[0], &options, lw_svdvals);
+    return one_result(s, args, lw_svdvals);
 }
 
 static lw_array *bind_matmul(lw_scope *s, PyObject *const *args) {

@@ -8,14 +8,6 @@ static lw_function *to_unary_function(lw_scope *s, PyObject *callable) {
     return f;
 }
 
-static PyObject *one_result(lw_scope *s, PyObject *const *args,
-                            lw_array *(*f)(lw_scope *, lw_array *, const lw_linalg_options *)) {
-    lw_array *status;
-    lw_linalg_options options = to_linalg_options(s, args + 1, &status);
-    lw_array *x = f(s, to_array(s, args[0]), &options);
-    return wrap_results(s, 1, (lw_array *[]){x, status});
-}
-
 static PyObject *bind_expm(lw_scope *s, PyObject *const *args) {
     return one_result(s, args, lw_expm);
 }

@@ -20,8 +20,8 @@ static PyObject *bind_get_isa(lw_scope *s, PyObject *const *args) {
 }
 
 static PyObject *bind_set_isa(lw_scope *s, PyObject *const *args) {
-    const char *name = PyUnicode_AsUTF8AndSize(args[0], NULL);
-    if (python_ok(s)) isa_select(s, name);
+    const char *name = to_text(s, args[0]);
+    if (scope_ok(s)) isa_select(s, name);
     return NULL;
 }
 

@@ -7,28 +7,8 @@
 
 static const char optimizer_name[] = "lanewise.optimizer", schedule_name[] = "lanewise.schedule";
 
-static void release_handle(PyObject *capsule) {
-    lw_release(PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)));
-}
-
-static PyObject *wrap_handle(lw_scope *s, void *handle, const char *name) {
-    PyObject *capsule = scope_ok(s) ? PyCapsule_New(handle, name, release_handle) : NULL;
-    if (capsule) lw_retain(handle);
-    return capsule;
-}
-
-static void *to_handle(lw_scope *s, PyObject *capsule, const char *name) {
-    void *handle = python_ok(s) ? PyCapsule_GetPointer(capsule, name) : NULL;
-    return python_ok(s) ? handle : NULL;
-}
-
 lw_optimizer *to_optimizer(lw_scope *s, PyObject *capsule) {
     return to_handle(s, capsule, optimizer_name);
-}
-
-static int length_of(lw_scope *s, PyObject *tuple) {
-    Py_ssize_t length = python_ok(s) ? PyTuple_Size(tuple) : 0;
-    return python_ok(s) ? (int)smaller(length, INT32_MAX) : 0;
 }
 
 static void require_length(lw_scope *s, int length, int wanted) {
@@ -62,7 +42,7 @@ SCHEDULE(cosine, 4, RATE, INTEGER(1), REAL(2), INTEGER(3))
 SCHEDULE(cyclical, 5, RATE, REAL(1), INTEGER(2), INTEGER(3), REAL(4))
 
 static PyObject *bind_schedule_join(lw_scope *s, PyObject *const *args) {
-    int count = length_of(s, args[0]);
+    int count = tuple_length(s, args[0]);
     lw_function **schedules = scope_allocate(s, count, sizeof(lw_function *));
     int64_t *boundaries = scope_allocate(s, count, sizeof *boundaries);
     for (int i = 0; i < count && scope_ok(s); i++) {
@@ -97,7 +77,7 @@ OPTIMIZER(rowwise_adagrad, lw_adagrad_options, 5, FOUR_REALS)
 OPTIMIZER(ftrl, lw_ftrl_options, 4, REAL(1), REAL(2), REAL(3))
 
 static PyObject *bind_optimizer_partition(lw_scope *s, PyObject *const *args) {
-    int count = length_of(s, args[0]);
+    int count = tuple_length(s, args[0]);
     lw_optimizer **members = scope_allocate(s, count, sizeof(lw_optimizer *));
     for (int i = 0; i < count && scope_ok(s); i++) {
         PyObject *member = PyTuple_GetItem(args[0], i);
@@ -114,9 +94,7 @@ static PyObject *bind_optimizer_moments(lw_scope *s, PyObject *const *args) {
     for (moment_kind kind = 0; kind < MOMENT_KINDS; kind++)
         for (int i = 0; i < count && python_ok(s); i++) {
             if (!keeps_moment(optimizer, i, kind)) continue;
-            PyObject *entry = Py_BuildValue("si", moment_names[kind], i);
-            if (entry) PyList_Append(moments, entry);
-            Py_XDECREF(entry);
+            append_new(s, moments, Py_BuildValue("si", moment_names[kind], i));
         }
     return moments;
 }
@@ -129,7 +107,8 @@ static PyObject *bind_optimizer_init(lw_scope *s, PyObject *const *args) {
     return wrap_list(s, state);
 }
 
-lw_gradient *to_gradients(lw_scope *s, PyObject *values, PyObject *indices, int *count) {
+/* From two tuples of one length, with None for what a gradient lacks. */
+static lw_gradient *to_gradients(lw_scope *s, PyObject *values, PyObject *indices, int *count) {
     array_list rows = to_optional_arrays(s, values), lists = to_optional_arrays(s, indices);
     require_length(s, lists.count, rows.count);
     lw_gradient *gradients = scope_allocate(s, rows.count, sizeof *gradients);

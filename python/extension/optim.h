@@ -1,4 +1,4 @@
-/* Optimizers and gradients as arguments, for the bindings that build on them. */
+/* Optimizers as arguments, for the bindings that build on them. */
 #ifndef LANEWISE_PYTHON_OPTIM_H
 #define LANEWISE_PYTHON_OPTIM_H
 
@@ -6,7 +6,5 @@
 
 /* From the capsule of an Optimizer, which it borrows from. */
 lw_optimizer *to_optimizer(lw_scope *s, PyObject *capsule);
-/* From two tuples of one length, with None for what a gradient lacks. */
-lw_gradient *to_gradients(lw_scope *s, PyObject *values, PyObject *indices, int *count);
 
 #endif

@@ -5,39 +5,17 @@
 #include "io/program/vocabulary.h"
 #include "registry.h"
 
-static const char capsule_name[] = "lanewise.program";
-
-static void release_program(PyObject *capsule) {
-    lw_release(PyCapsule_GetPointer(capsule, capsule_name));
-}
-
-static PyObject *wrap_program(lw_scope *s, lw_program *p) {
-    PyObject *capsule = python_ok(s) ? PyCapsule_New(p, capsule_name, release_program) : NULL;
-    if (capsule) lw_retain(p);
-    return capsule;
-}
+static const char program_name[] = "lanewise.program";
 
 static lw_program *to_program(lw_scope *s, PyObject *capsule) {
-    lw_program *p = scope_ok(s) ? PyCapsule_GetPointer(capsule, capsule_name) : NULL;
-    return python_ok(s) ? p : NULL;
-}
-
-static const char *to_path(lw_scope *s, PyObject *encoded) {
-    char *path = NULL;
-    if (scope_ok(s)) PyBytes_AsStringAndSize(encoded, &path, NULL);
-    return python_ok(s) ? path : "";
+    return to_handle(s, capsule, program_name);
 }
 
 /* Exporting */
 
-static int64_t length_of(lw_scope *s, PyObject *tuple) {
-    Py_ssize_t length = scope_ok(s) ? PyTuple_Size(tuple) : 0;
-    return python_ok(s) ? length : 0;
-}
-
 /* From a tuple that must have `count` of them. None gives NULL. */
 static const char **to_names(lw_scope *s, PyObject *tuple, int64_t count) {
-    if (length_of(s, tuple) != count) scope_fail(s, LW_ERROR_VALUE, "export: a name is missing");
+    if (tuple_length(s, tuple) != count) scope_fail(s, LW_ERROR_VALUE, "export: a name is missing");
     const char **names = scope_allocate(s, count, sizeof *names);
     for (int64_t i = 0; names && i < count; i++) {
         PyObject *name = PyTuple_GetItem(tuple, i);
@@ -102,20 +80,20 @@ static PyObject *bind_export_program(lw_scope *s, PyObject *const *args) {
     lw_export_options options = {.samples = samples.items, .sample_count = to_axis(s, args[6])};
     options.weights = to_weights(s, args[2], &options.weight_count);
     options.captured = to_weights(s, args[3], &options.captured_count);
-    options.group_count = length_of(s, args[4]);
+    options.group_count = tuple_length(s, args[4]);
     options.groups = to_names(s, args[4], options.group_count);
     if (samples.count != options.sample_count * specs.count)
         scope_fail(s, LW_ERROR_VALUE, "export: a sample does not have an array for each spec");
     lw_program *p = export_routine(s, python_routine(args[0]), specs, &options, take_exception);
     if (p) add_description(s, p, args[7]);
-    return wrap_program(s, p);
+    return wrap_handle(s, p, program_name);
 }
 
 /* Saving and loading */
 
 static PyObject *bind_save_program(lw_scope *s, PyObject *const *args) {
     take_file_errno();
-    const char *path = to_path(s, args[1]);
+    const char *path = to_bytes(s, args[1]);
     lw_program_save(s, to_program(s, args[0]), path);
     raise_system_error(s, path);
     return NULL;
@@ -123,10 +101,10 @@ static PyObject *bind_save_program(lw_scope *s, PyObject *const *args) {
 
 static PyObject *bind_load_program(lw_scope *s, PyObject *const *args) {
     take_file_errno();
-    const char *path = to_path(s, args[0]);
+    const char *path = to_bytes(s, args[0]);
     lw_program *p = lw_load_program(s, path);
     raise_system_error(s, path);
-    return wrap_program(s, p);
+    return wrap_handle(s, p, program_name);
 }
 
 static PyObject *bind_program_to_bytes(lw_scope *s, PyObject *const *args) {
@@ -140,7 +118,7 @@ static PyObject *bind_program_from_bytes(lw_scope *s, PyObject *const *args) {
     Py_ssize_t size = 0;
     PyBytes_AsStringAndSize(args[0], &bytes, &size);
     python_ok(s);
-    return wrap_program(s, lw_program_from_bytes(s, bytes, (size_t)size));
+    return wrap_handle(s, lw_program_from_bytes(s, bytes, (size_t)size), program_name);
 }
 
 /* Using */

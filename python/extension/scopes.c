@@ -80,6 +80,12 @@ bool python_ok(lw_scope *s) {
     return scope_ok(s);
 }
 
+void append_new(lw_scope *s, PyObject *list, PyObject *item) {
+    if (python_ok(s) && item) PyList_Append(list, item);
+    Py_XDECREF(item);
+    python_ok(s);
+}
+
 static PyObject *exception_for(lw_status status) {
     switch (status) {
     case LW_ERROR_TYPE: return PyExc_TypeError;
@@ -109,6 +115,12 @@ PyObject *close_with_object(lw_scope *s, PyObject *result) {
 
 PyObject *close_with_array(lw_scope *s, lw_array *result) {
     return close_with_object(s, wrap_array(s, result));
+}
+
+int close_with_status(lw_scope *s) {
+    PyObject *none = close_with_object(s, NULL);
+    Py_XDECREF(none);
+    return none ? 0 : -1;
 }
 
 PyObject *wrong_count(const char *name, int wanted, Py_ssize_t given) {

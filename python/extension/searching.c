@@ -27,13 +27,6 @@ static lw_array *with_flag(lw_scope *s, lw_array *(*f)(lw_scope *, lw_array *, i
     return f(s, x, axis, to_flag(s, args[2]));
 }
 
-static lw_array *with_axes(lw_scope *s,
-                           lw_array *(*f)(lw_scope *, lw_array *, int, const int *, bool),
-                           PyObject *const *args) {
-    axes_argument axes = to_axes(s, args[1]);
-    return f(s, to_array(s, args[0]), axes.count, axes.items, to_flag(s, args[2]));
-}
-
 typedef lw_array *(*updater)(lw_scope *, lw_array *, int, const lw_index_item *, lw_array *);
 
 static lw_array *with_index(lw_scope *s, updater f, PyObject *const *args) {
@@ -51,8 +44,6 @@ static lw_array *with_index(lw_scope *s, updater f, PyObject *const *args) {
     X(argsort, with_flag)                                                                          \
     X(cumulative_sum, with_flag)                                                                   \
     X(cumulative_prod, with_flag)                                                                  \
-    X(argmax, with_axes)                                                                           \
-    X(argmin, with_axes)                                                                           \
     X(index_set, with_index)                                                                       \
     X(index_add, with_index)
 

@@ -74,9 +74,7 @@ static PyObject *shadow_of(lw_scope *s, object *x);
 
 /* Nothing else that these hold is worth following. */
 static void add_part(lw_scope *s, PyObject *parts, object *x) {
-    PyObject *part = x && (is_graph(x) || is_function(x)) ? shadow_of(s, x) : NULL;
-    if (part) PyList_Append(parts, part);
-    Py_XDECREF(part);
+    if (x && (is_graph(x) || is_function(x))) append_new(s, parts, shadow_of(s, x));
 }
 
 static void add_parts(lw_scope *s, PyObject *parts, const object *x) {

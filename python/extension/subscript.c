@@ -158,9 +158,7 @@ int array_assign_subscript(PyObject *self, PyObject *index, PyObject *value) {
         scope_fail(&s, LW_ERROR_TYPE,
                    "cannot delete from an array; index the part to keep instead");
     }
-    PyObject *none = close_with_object(&s, NULL);
-    Py_XDECREF(none);
-    return none ? 0 : -1;
+    return close_with_status(&s);
 }
 
 PyObject *array_assign_operation(const char *symbol, binary_function f, PyObject *self,

@@ -5,21 +5,6 @@
 
 static const char group_name[] = "lanewise.TaskGroup", task_name[] = "lanewise.Task";
 
-static void release_handle(PyObject *capsule) {
-    lw_release(PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)));
-}
-
-static PyObject *wrap_handle(void *handle, const char *name) {
-    PyObject *capsule = handle ? PyCapsule_New(handle, name, release_handle) : NULL;
-    if (capsule) lw_retain(handle);
-    return capsule;
-}
-
-static void *to_handle(lw_scope *s, PyObject *capsule, const char *name) {
-    void *handle = scope_ok(s) ? PyCapsule_GetPointer(capsule, name) : NULL;
-    return python_ok(s) ? handle : NULL;
-}
-
 double to_timeout(lw_scope *s, PyObject *x) { return x == Py_None ? LW_FOREVER : to_real(s, x); }
 
 void require_done(lw_outcome outcome, const char *operation, const char *awaited) {
@@ -35,7 +20,7 @@ void require_done(lw_outcome outcome, const char *operation, const char *awaited
 
 static PyObject *bind_task_group(lw_scope *s, PyObject *const *args) {
     (void)args;
-    return wrap_handle(lw_task_group_new(s), group_name);
+    return wrap_handle(s, lw_task_group_new(s), group_name);
 }
 
 static PyObject *bind_cancel_group(lw_scope *s, PyObject *const *args) {
@@ -60,7 +45,7 @@ static PyObject *bind_end_group(lw_scope *s, PyObject *const *args) {
 
 static PyObject *bind_task(lw_scope *s, PyObject *const *args) {
     (void)args;
-    return wrap_handle(task_new(s), task_name);
+    return wrap_handle(s, task_new(s), task_name);
 }
 
 static PyObject *bind_join_group(lw_scope *s, PyObject *const *args) {

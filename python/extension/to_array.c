@@ -128,13 +128,10 @@ static char *fill(lw_scope *s, PyObject *x, lw_dtype dtype, char *next) {
 static lw_array *convert(lw_scope *s, PyObject *x, const lw_dtype *dtype, int depth);
 
 static array_list convert_items(lw_scope *s, PyObject *tuple, const lw_dtype *dtype, int depth) {
-    Py_ssize_t count = scope_ok(s) ? PyTuple_Size(tuple) : 0;
-    if (count > INT32_MAX)
-        scope_fail(s, LW_ERROR_VALUE, "%zd arrays are too many for one call", count);
-    lw_array **items = python_ok(s) ? scope_allocate(s, count, sizeof(lw_array *)) : NULL;
-    for (Py_ssize_t i = 0; items && i < count; i++)
-        items[i] = convert(s, PyTuple_GetItem(tuple, i), dtype, depth);
-    return (array_list){items ? (int)count : 0, items};
+    array_list arrays = list_new(s, tuple_length(s, tuple));
+    for (int i = 0; i < arrays.count; i++)
+        arrays.items[i] = convert(s, PyTuple_GetItem(tuple, i), dtype, depth);
+    return arrays;
 }
 
 /* For lists that hold arrays, traced or not. Ragged ones come here too, and get their error. */
@@ -246,6 +243,13 @@ static lw_array *convert(lw_scope *s, PyObject *x, const lw_dtype *dtype, int de
 lw_array *to_array(lw_scope *s, PyObject *x) { return convert(s, x, NULL, 0); }
 lw_array *to_array_of(lw_scope *s, PyObject *x, lw_dtype dtype) { return convert(s, x, &dtype, 0); }
 array_list to_arrays(lw_scope *s, PyObject *tuple) { return convert_items(s, tuple, NULL, 0); }
+
+array_list to_optional_arrays(lw_scope *s, PyObject *tuple) {
+    array_list arrays = list_new(s, tuple_length(s, tuple));
+    for (int i = 0; i < arrays.count; i++)
+        arrays.items[i] = to_optional_array(s, PyTuple_GetItem(tuple, i));
+    return scope_ok(s) ? arrays : empty_list;
+}
 
 bool is_array_like(PyObject *x) {
     return is_array_object(x) || is_number(x) || is_nested(x) || is_dim_object(x) ||

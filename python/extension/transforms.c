@@ -26,8 +26,8 @@ static PyObject *wrap_items(lw_scope *s, PyObject *leaves, int count, const int 
 
 PyObject *call_mapped(lw_scope *s, PyObject *const *args, vmap_ending end) {
     PyObject *leaves = args[1], *outputs = NULL, *out_axes = NULL;
-    int count = (int)PyTuple_Size(leaves);
-    if (!python_ok(s)) return NULL;
+    int count = tuple_length(s, leaves);
+    if (!scope_ok(s)) return NULL;
     int64_t chunk_size = to_integer(s, args[3]);
     const int *in_axes = to_mapped_axes(s, args[2], count);
     lw_array **inputs = scope_allocate(s, count, sizeof(lw_array *));
@@ -64,20 +64,13 @@ static PyObject *bind_jvp(lw_scope *s, PyObject *const *args) {
 
 static const char pullback_name[] = "lanewise.pullback";
 
-static void release_pullback(PyObject *capsule) {
-    lw_release(PyCapsule_GetPointer(capsule, pullback_name));
-}
-
 /* Returns the outputs, and what pull_back needs. */
 static PyObject *bind_vjp(lw_scope *s, PyObject *const *args) {
     graph *linear;
     array_list outputs =
         linearize(s, "vjp", python_routine(args[0]), to_arrays(s, args[1]), &linear);
-    lw_function *pullback = pullback_of(s, linear);
-    PyObject *capsule =
-        scope_ok(s) ? PyCapsule_New(pullback, pullback_name, release_pullback) : NULL;
+    PyObject *capsule = wrap_handle(s, pullback_of(s, linear), pullback_name);
     if (!capsule) return NULL;
-    lw_retain(pullback);
     PyObject *wrapped = wrap_list(s, outputs),
              *pair = wrapped ? PyTuple_Pack(2, wrapped, capsule) : NULL;
     Py_XDECREF(wrapped);
@@ -86,8 +79,8 @@ static PyObject *bind_vjp(lw_scope *s, PyObject *const *args) {
 }
 
 static PyObject *bind_pull_back(lw_scope *s, PyObject *const *args) {
-    const lw_function *pullback = PyCapsule_GetPointer(args[0], pullback_name);
-    if (!python_ok(s)) return NULL;
+    const lw_function *pullback = to_handle(s, args[0], pullback_name);
+    if (!pullback) return NULL;
     array_list cotangents = to_optional_arrays(s, args[1]);
     if (cotangents.count != pullback->input_count)
         scope_fail(s, LW_ERROR_VALUE, "vjp: each output needs a cotangent");

@@ -25,8 +25,8 @@ __attribute__((format(printf, 1, 2))) exit_code misuse(const char *format, ...);
 /* For a command that meets an argument which it does not know. */
 exit_code reject_argument(const char *argument);
 
-/* A scope that Ctrl-C and SIGTERM cancel; the same signal again ends the process. Finishing prints
- * its error, if any, and frees it. */
+/* A scope that Ctrl-C, SIGTERM and SIGHUP cancel; the same signal again ends the process. Finishing
+ * prints its error, if any, and frees it. */
 lw_scope *scope_for_command(void);
 exit_code finish_command(lw_scope *s);
 

@@ -1,5 +1,4 @@
 #include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,7 +54,7 @@ static void examine_c_library(report *r) {
     void *library = dlopen(name, RTLD_NOW);
     if (!library) {
         const char *error = dlerror();
-        bool is_absent = strncmp(error, name, strlen(name)) == 0 && strstr(error, strerror(ENOENT));
+        bool is_absent = library_is_absent(name, error);
         report_text(r, "c_library", is_absent ? "none on the loader's path" : "broken");
         if (!is_absent)
             report_finding(r, FINDING_WARNING,

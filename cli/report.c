@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/utf8.h"
+
 enum { TEXT_ROOM = 2048 };
 
 typedef struct finding {
@@ -14,23 +16,11 @@ typedef struct finding {
     char text[TEXT_ROOM];
 } finding;
 
-/* The length of the UTF-8 character at `c`, or 0 if there is none: a path may hold any bytes. */
-static int character_length(const unsigned char *c) {
-    if (*c < 0x80) return 1;
-    if (*c < 0xC2 || *c > 0xF4) return 0;
-    int length = *c < 0xE0 ? 2 : *c < 0xF0 ? 3 : 4;
-    int least = *c == 0xE0 ? 0xA0 : *c == 0xF0 ? 0x90 : 0x80;
-    int most = *c == 0xED ? 0x9F : *c == 0xF4 ? 0x8F : 0xBF;
-    if (c[1] < least || c[1] > most) return 0;
-    for (int i = 2; i < length; i++)
-        if (c[i] >> 6 != 2) return 0;
-    return length;
-}
-
+/* A path may hold any bytes, and JSON may not. */
 static void print_string(const report *r, const char *text) {
     if (r->is_json) putchar('"');
     for (const unsigned char *c = (const unsigned char *)text; *c;) {
-        int length = character_length(c);
+        int length = utf8_length((const char *)c);
         if (r->is_json && (*c == '"' || *c == '\\')) putchar('\\');
         if (length == 0 || *c < ' ')
             putchar(length == 0 ? '?' : ' ');

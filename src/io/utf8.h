@@ -5,7 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Surrogates and overlong forms are not. */
+/* The bytes of the character that begins there, or 0 if none does. Surrogates and overlong forms
+ * are not characters. */
+int utf8_length(const char *character);
 bool is_utf8(const char *text);
 
 /* Writes a code point, and returns the end. */

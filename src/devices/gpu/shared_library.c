@@ -1,6 +1,7 @@
 #include "devices/gpu/shared_library.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,10 @@ const char *bind_functions(void *library, const char *symbols, void *functions) 
         place += sizeof function;
     }
     return missing;
+}
+
+bool library_is_absent(const char *name, const char *error) {
+    return strncmp(error, name, strlen(name)) == 0 && strstr(error, strerror(ENOENT));
 }
 
 void path_of_code(const void *code, char *path, size_t capacity) {

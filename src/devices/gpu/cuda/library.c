@@ -2,7 +2,6 @@
 #include "devices/gpu/cuda/library.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,14 +28,13 @@ const char *cuda_start_remedy(CUresult code) {
     return "see with nvidia-smi what else uses the GPU, and lift any limit set by ulimit -v";
 }
 
-/* The loader names the file that it could not find, which may be one that the driver needs. */
 static void *open_library(gpu_survey *found) {
     const char *chosen = getenv("LANEWISE_CUDA_DRIVER");
     const char *name = chosen && *chosen ? chosen : "libcuda.so.1";
     void *library = dlopen(name, RTLD_NOW);
     if (library) return library;
     const char *error = dlerror();
-    if (strncmp(error, name, strlen(name)) == 0 && strstr(error, strerror(ENOENT)))
+    if (library_is_absent(name, error))
         survey_fail(found, false,
                     "there is no NVIDIA driver (%s was not found); install one, or start the "
                     "container with access to the GPUs",

@@ -58,7 +58,6 @@ exit_code linalg_command(const command_host *host, int count, char *const *argum
     const char *memory = NULL;
     for (char *const *next = arguments + 1, *const *end = arguments + count; next < end; next++) {
         if (take_option(&next, end, "-o", &job.output_path) ||
-            take_option(&next, end, "--output", &job.output_path) ||
             take_option(&next, end, "--memory", &memory))
             continue;
         if (job.method->variant && strcmp(*next, job.method->variant) == 0)

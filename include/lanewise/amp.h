@@ -72,7 +72,7 @@ enum {
 };
 
 LW_API int lw_trainer_state_count(const lw_trainer *trainer);
-/* `initial` has the parameters and then the model state. */
+/* `initial` has the parameters and then the model state. `state` has room for that many arrays. */
 LW_API void lw_trainer_init(lw_scope *s, const lw_trainer *trainer, lw_array *const *initial,
                             lw_array **state);
 /* Returns the loss, and replaces the items of `state`, unless there is an error. It is compiled for

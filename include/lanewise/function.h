@@ -14,6 +14,7 @@ typedef void (*lw_callback)(lw_scope *s, lw_array *const *in, lw_array **out, vo
  * if this call fails. */
 LW_API lw_function *lw_function_new(lw_scope *s, lw_callback callback, int input_count,
                                     int output_count, void *user, void (*release)(void *user));
+/* Both are 0 for NULL, and for what a failed call returned. */
 LW_API int lw_function_input_count(const lw_function *f);
 LW_API int lw_function_output_count(const lw_function *f);
 

@@ -26,11 +26,10 @@ typedef struct {
     size_t size;
     /* Receives an int32 lw_linalg_status per matrix. Without it, failures give one warning. */
     lw_array **status;
-    double tolerance;     /* the relative size below which an entry is negligible */
-    int max_sweeps;       /* the most sweeps that one matrix may take */
-    lw_triangle triangle; /* eigh and eigvalsh: what is read */
-    int skip_balancing;   /* eig and eigvals: do not scale rows and columns first */
-    int reserved;         /* so that no later option can hide in padding */
+    double tolerance;       /* the relative size below which an entry is negligible */
+    int max_sweeps;         /* the most sweeps that one matrix may take */
+    lw_triangle triangle;   /* eigh and eigvalsh: what is read */
+    int64_t skip_balancing; /* eig and eigvals: do not scale rows and columns first */
 } lw_linalg_options;
 
 typedef struct {

@@ -40,6 +40,7 @@ typedef struct {
 /* Elimination with partial pivoting, at any shape and rank. a = p l u, with a real p. */
 LW_API lw_lu_result lw_lu(lw_scope *s, lw_array *a, const lw_linalg_options *options);
 LW_API lw_lu_factors lw_lu_factor(lw_scope *s, lw_array *a, const lw_linalg_options *options);
+/* Solves that system, given what lw_lu_factor made of a square matrix. */
 LW_API lw_array *lw_lu_solve(lw_scope *s, lw_lu_factors factors, lw_transposition transposition,
                              lw_array *b, const lw_linalg_options *options);
 

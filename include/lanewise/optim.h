@@ -112,6 +112,7 @@ LW_API lw_optimizer *lw_optimizer_partition(lw_scope *s, int count,
 /* How many arrays the state of `count` parameters has. The first is the number of steps taken, an
  * int64 scalar, and the others are the moments. */
 LW_API int lw_optimizer_state_count(lw_scope *s, const lw_optimizer *optimizer, int count);
+/* Fills `state`, which has room for that many. */
 LW_API void lw_optimizer_init(lw_scope *s, const lw_optimizer *optimizer, int count,
                               lw_array *const *parameters, lw_array **state);
 

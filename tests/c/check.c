@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/block.h"
+
 static int failed_checks;
 
 bool check(bool condition, const char *text, const char *file, int line) {
@@ -48,6 +50,27 @@ bool allocation_was_refused(void) { return atomic_load(&refused); }
 void refuse_allocation(int64_t after) {
     atomic_store(&refused, false);
     atomic_store(&until_refusal, after);
+}
+
+int64_t refuse_each_allocation(void (*work)(lw_scope *s, void *context), void *context) {
+    block_cache_clear();
+    int64_t before = live_allocations(), errors = 0;
+    bool was_refused = true;
+    for (int64_t turn = 0; was_refused; turn++) {
+        refuse_allocation(turn);
+        lw_scope *s = lw_scope_new();
+        work(s, context);
+        lw_status status = lw_scope_status(s);
+        lw_scope_free(s);
+        was_refused = allocation_was_refused();
+        refuse_allocation(-1);
+        /* A refused block is asked for again once the cache has been emptied. */
+        CHECK(status == LW_OK || (was_refused && status == LW_ERROR_MEMORY));
+        errors += status != LW_OK;
+        block_cache_clear();
+        CHECK(live_allocations() == before);
+    }
+    return errors;
 }
 
 /* Arrays */

@@ -29,6 +29,10 @@ int64_t live_allocations(void);
 int64_t peak_allocations(void);        /* since the last call */
 void refuse_allocation(int64_t after); /* negative for none */
 bool allocation_was_refused(void);
+/* Does the work on a fresh scope once for each allocation that it makes, with that one refused.
+ * Each time it must succeed or run out of memory, and leak nothing, so whatever the process keeps
+ * for good must be there already. Returns how many times it failed. */
+int64_t refuse_each_allocation(void (*work)(lw_scope *s, void *context), void *context);
 
 /* The same sequence on every run. */
 int64_t random_between(int64_t low, int64_t high);

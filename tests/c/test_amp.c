@@ -1,7 +1,6 @@
 /* Mixed precision from C. */
 #include <math.h>
 
-#include "base/block.h"
 #include "check.h"
 
 static double number(lw_scope *s, lw_array *x) {
@@ -176,31 +175,16 @@ static lw_array *first_step(lw_scope *s, lw_amp_level level, int64_t accumulate)
 static lw_array *a_step_under_autocast(lw_scope *s) { return first_step(s, LW_AMP_O1, 1); }
 static lw_array *a_step_that_accumulates(lw_scope *s) { return first_step(s, LW_AMP_O2, 2); }
 
-/* With its allocation of that number refused, if it makes so many. */
-static lw_status attempt(lw_array *(*work)(lw_scope *), int64_t refused) {
-    lw_scope *s = lw_scope_new();
-    refuse_allocation(refused);
-    work(s);
-    lw_status status = lw_scope_status(s);
-    lw_scope_free(s);
-    block_cache_clear();
-    return status;
-}
+typedef lw_array *(*task)(lw_scope *s);
+
+static void carry_out(lw_scope *s, void *work) { (*(task *)work)(s); }
 
 static void each_allocation_may_fail(lw_scope *s) {
-    (void)s;
-    lw_array *(*const works[])(lw_scope *) = {through_a_loop, through_a_custom_rule,
-                                              a_step_under_autocast, a_step_that_accumulates};
+    task works[] = {through_a_loop, through_a_custom_rule, a_step_under_autocast,
+                    a_step_that_accumulates};
     for (int i = 0; i < COUNT_OF(works); i++) {
-        CHECK(attempt(works[i], -1) == LW_OK);
-        int64_t live = live_allocations(), turn = 0;
-        do {
-            lw_status status = attempt(works[i], turn++);
-            CHECK(status == LW_OK || (status == LW_ERROR_MEMORY && allocation_was_refused()));
-            CHECK(live_allocations() == live);
-        } while (allocation_was_refused());
-        refuse_allocation(-1);
-        CHECK(turn > 50);
+        works[i](s);
+        CHECK(refuse_each_allocation(carry_out, &works[i]) > 50);
     }
 }
 

@@ -1,7 +1,6 @@
 /* Composites that do arithmetic on sizes, with symbols for those sizes and with memory refused. */
 #include <stdio.h>
 
-#include "base/block.h"
 #include "check.h"
 #include "graph/evaluate.h"
 #include "graph/trace.h"
@@ -56,24 +55,12 @@ static void one_trace_serves_every_size(lw_scope *s) {
     }
 }
 
-static void refused_memory_is_an_error_and_leaks_nothing(lw_scope *outer) {
-    lw_array *x = sample(outer, 4, 3);
-    block_cache_clear();
-    int64_t before = live_allocations();
-    for (int i = 0; i < COUNT_OF(composites); i++) {
-        bool refused = true;
-        for (int64_t turn = 0; refused; turn++) {
-            lw_scope *s = lw_scope_new();
-            refuse_allocation(turn);
-            composites[i](s, x);
-            refused = allocation_was_refused();
-            refuse_allocation(-1);
-            CHECK(scope_ok(s) || (refused && lw_scope_status(s) == LW_ERROR_MEMORY));
-            lw_scope_free(s);
-            block_cache_clear();
-            CHECK(live_allocations() == before);
-        }
-    }
+static void apply_all(lw_scope *s, void *x) {
+    for (int i = 0; i < COUNT_OF(composites); i++) composites[i](s, x);
+}
+
+static void refused_memory_is_an_error_and_leaks_nothing(lw_scope *s) {
+    CHECK(refuse_each_allocation(apply_all, sample(s, 4, 3)) > COUNT_OF(composites));
 }
 
 const test tests[] = {

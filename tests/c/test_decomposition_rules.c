@@ -72,21 +72,15 @@ static void one_graph_serves_tall_wide_and_empty_matrices(lw_scope *s) {
     }
 }
 
+static void differentiate(lw_scope *s, void *f) {
+    static const float tall[3][2] = {{0.5f, -1}, {2, 0.25f}, {-0.75f, 1.5f}};
+    gradient(s, f, lw_array_copy_from(s, tall, LW_FLOAT32, 2, (lw_dim[]){3, 2}));
+}
+
 static void a_refused_allocation_is_an_error(lw_scope *s) {
-    lw_array *a = random_array(s, LW_FLOAT32, 2, (lw_dim[]){3, 2});
-    for (factor *f = factors; f < factors + COUNT_OF(factors); f++) {
-        bool refused = true;
-        for (int64_t turn = 0; refused; turn++) {
-            lw_scope *inner = lw_scope_new();
-            refuse_allocation(turn);
-            gradient(inner, f, a);
-            refused = allocation_was_refused();
-            refuse_allocation(-1);
-            lw_status status = lw_scope_status(inner);
-            CHECK(status == LW_OK || (refused && status == LW_ERROR_MEMORY));
-            lw_scope_free(inner);
-        }
-    }
+    (void)s;
+    for (factor *f = factors; f < factors + COUNT_OF(factors); f++)
+        CHECK(refuse_each_allocation(differentiate, f) > 100);
 }
 
 const test tests[] = {TEST(one_graph_serves_tall_wide_and_empty_matrices),

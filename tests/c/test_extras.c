@@ -2,12 +2,10 @@
  * out of memory. */
 #include <string.h>
 
-#include "base/block.h"
 #include "check.h"
 #include "devices/cpu/isa.h"
 #include "graph/evaluate.h"
 #include "graph/trace.h"
-#include "ops/ops.h"
 
 extern const primitive threefry_primitive;
 
@@ -124,23 +122,11 @@ static void symbolic_sizes_give_the_eager_results(lw_scope *s) {
     }
 }
 
+static void take_tour(lw_scope *s, void *x) { tour(s, x, (lw_array *[TOUR_LENGTH]){0}); }
+
 static void each_refused_allocation_is_an_error_and_leaks_nothing(lw_scope *s) {
-    lw_array *x = random_array(s, LW_FLOAT32, 2, (lw_dim[]){4, 3}), *results[TOUR_LENGTH];
-    block_cache_clear();
-    int64_t before = live_allocations();
-    bool refused = true;
-    for (int64_t turn = 0; refused; turn++) {
-        lw_scope *inner = lw_scope_new();
-        refuse_allocation(turn);
-        tour(inner, x, results);
-        refused = allocation_was_refused();
-        refuse_allocation(-1);
-        lw_status status = lw_scope_status(inner);
-        CHECK(status == LW_OK || (refused && status == LW_ERROR_MEMORY));
-        lw_scope_free(inner);
-        block_cache_clear();
-        CHECK(live_allocations() == before);
-    }
+    CHECK(refuse_each_allocation(take_tour, random_array(s, LW_FLOAT32, 2, (lw_dim[]){4, 3})) >
+          100);
 }
 
 const test tests[] = {TEST(threefry_gives_the_published_answers),

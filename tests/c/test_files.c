@@ -8,7 +8,6 @@
 #include "io/crc32.h"
 #include "io/json.h"
 #include "io/npz.h"
-#include "io/safetensors.h"
 
 static const char *const paths[] = {"a.npy", "a.npz", "a.safetensors"};
 static char folder[256];

@@ -139,7 +139,8 @@ static void wrong_indices_are_errors(lw_scope *s) {
     CHECK_ERROR(s, LW_ERROR_VALUE, "NULL");
 }
 
-static void use_everything(lw_scope *s) {
+static void use_everything(lw_scope *s, void *unused) {
+    (void)unused;
     lw_array *x = lw_reshape(s, iota(s, 12), 2, (lw_dim[]){3, 4}), *pair = iota(s, 2), *extra[3];
     lw_index_item items[] = {{LW_INDEX_SLICE, 0, 3, 2}, {LW_INDEX_ARRAY, .array = pair}};
     lw_index_add(s, x, 2, items, lw_index(s, x, 2, items));
@@ -153,16 +154,7 @@ static void use_everything(lw_scope *s) {
 
 static void any_allocation_may_fail(lw_scope *s) {
     (void)s;
-    for (int64_t after = 0, was_refused = true; was_refused; after++) {
-        lw_scope *own = lw_scope_new();
-        refuse_allocation(after);
-        use_everything(own);
-        was_refused = allocation_was_refused();
-        refuse_allocation(-1);
-        /* A refused block is asked for again once the cache has been emptied. */
-        CHECK(scope_ok(own) || (was_refused && lw_scope_status(own) == LW_ERROR_MEMORY));
-        lw_scope_free(own);
-    }
+    CHECK(refuse_each_allocation(use_everything, NULL) > 100);
 }
 
 static void a_chain_of_borrowed_arrays_is_freed_without_recursion(lw_scope *s) {

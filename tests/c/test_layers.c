@@ -1,7 +1,6 @@
 /* Layers and ragged features from C: worked values, bad arguments, and running out of memory. */
 #include <math.h>
 
-#include "base/block.h"
 #include "check.h"
 
 #define VECTOR(type, dtype, ...)                                                                   \
@@ -130,31 +129,15 @@ static void lists(lw_scope *s, lw_array *x) {
     lw_count_rows(s, &counts, &steps, steps, lw_int(s, 1), 2);
 }
 
-static lw_status take(void (*tour)(lw_scope *s, lw_array *x)) {
-    lw_scope *s = lw_scope_new();
-    tour(s, in_rows(s, 2, REALS(1, 0, -2, 3)));
-    lw_status status = lw_scope_status(s);
-    lw_scope_free(s);
-    block_cache_clear();
-    return status;
-}
+typedef void (*tour)(lw_scope *s, lw_array *x);
+
+static void take(lw_scope *s, void *way) { (*(tour *)way)(s, in_rows(s, 2, REALS(1, 0, -2, 3))); }
 
 static void each_allocation_can_fail(lw_scope *s) {
-    (void)s;
-    void (*const tours[])(lw_scope *, lw_array *) = {differentiating_bags, small_layers,
-                                                     a_layer_that_compiles_itself, lists};
+    tour tours[] = {differentiating_bags, small_layers, a_layer_that_compiles_itself, lists};
     for (int i = 0; i < COUNT_OF(tours); i++) {
-        CHECK(take(tours[i]) == LW_OK);
-        int64_t held = live_allocations(), turn = 0;
-        for (bool refused = true; refused; turn++) {
-            refuse_allocation(turn);
-            lw_status status = take(tours[i]);
-            refused = allocation_was_refused();
-            refuse_allocation(-1);
-            CHECK(live_allocations() == held);
-            CHECK(status == LW_OK || (refused && status == LW_ERROR_MEMORY));
-        }
-        CHECK(turn > 30);
+        take(s, &tours[i]);
+        CHECK(refuse_each_allocation(take, &tours[i]) > 30);
     }
 }
 

@@ -1,7 +1,6 @@
 /* Optimizers from C: values, what a step costs, and running out of memory. */
 #include <math.h>
 
-#include "base/block.h"
 #include "check.h"
 
 static double number_at(lw_scope *s, lw_array *x, int64_t position) {
@@ -133,8 +132,8 @@ static void a_loop_copies_its_table_once(lw_scope *s) {
     CHECK(dispatches == 2 && number_at(s, arrays[2], 8) == 40);
 }
 
-static lw_status train_a_little(void) {
-    lw_scope *s = lw_scope_new();
+static void train_a_little(lw_scope *s, void *unused) {
+    (void)unused;
     lw_function *stages[] = {constant(s, 0.1), lw_schedule_cosine(s, lw_float(s, 0.1), 5, 0, 0)};
     lw_adagrad_options counting = LW_ADAGRAD_DEFAULTS;
     counting.half_life = 3;
@@ -145,9 +144,6 @@ static lw_status train_a_little(void) {
     lw_gradient g[] = {{p[0]}, {p[1]}, three_rows(s, 2)};
     lw_optimizer_init(s, all, 3, p, state);
     lw_optimizer_step(s, all, 3, p, g, state, NULL);
-    lw_status status = lw_scope_status(s);
-    lw_scope_free(s);
-    return status;
 }
 
 static void pass_over_gradients(lw_scope *s, lw_array *const *in, lw_array **out, void *user) {
@@ -158,33 +154,17 @@ static void pass_over_gradients(lw_scope *s, lw_array *const *in, lw_array **out
 }
 
 /* Under jit, since a plain call keeps its program for good. */
-static lw_status measure_a_little(void) {
-    lw_scope *s = lw_scope_new();
+static void measure_a_little(lw_scope *s, void *unused) {
+    (void)unused;
     lw_array *x = ones(s, 2, 2);
     lw_call(s, lw_jit(s, lw_function_new(s, pass_over_gradients, 1, 1, NULL, NULL)), 1, &x, 1, &x);
-    lw_status status = lw_scope_status(s);
-    lw_scope_free(s);
-    return status;
 }
 
 static void each_allocation_may_fail(lw_scope *s) {
-    (void)s;
-    lw_status (*const tours[])(void) = {train_a_little, measure_a_little};
-    for (int i = 0; i < COUNT_OF(tours); i++) {
-        CHECK(tours[i]() == LW_OK);
-        block_cache_clear();
-        int64_t before = live_allocations(), turn = 0;
-        for (bool refused = true; refused; turn++) {
-            refuse_allocation(turn);
-            lw_status status = tours[i]();
-            refused = allocation_was_refused();
-            refuse_allocation(-1);
-            block_cache_clear();
-            CHECK(status == LW_OK || (refused && status == LW_ERROR_MEMORY));
-            CHECK(live_allocations() == before);
-        }
-        CHECK(turn > 100);
-    }
+    train_a_little(s, NULL);
+    CHECK(refuse_each_allocation(train_a_little, NULL) > 100);
+    measure_a_little(s, NULL);
+    CHECK(refuse_each_allocation(measure_a_little, NULL) > 100);
 }
 
 const test tests[] = {TEST(nesterov_steps_and_skips),

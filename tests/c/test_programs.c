@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/block.h"
 #include "check.h"
 
 static const double offsets[] = {1, -2};
@@ -116,31 +115,16 @@ static void wrong_arguments_are_errors(lw_scope *s) {
 }
 
 /* The test mutate_program does the same for loading and for transforms. */
-static lw_status export_save_and_verify(void) {
-    lw_scope *s = lw_scope_new();
+static void export_save_and_verify(lw_scope *s, void *unused) {
+    (void)unused;
     lw_program *program = export_model(s, 1);
     lw_program_to_bytes(s, program, &(size_t){0});
     lw_program_verify(s, program);
-    lw_status status = lw_scope_status(s);
-    lw_scope_free(s);
-    block_cache_clear();
-    return status;
 }
 
 static void each_allocation_may_fail(lw_scope *s) {
-    (void)s;
-    CHECK(export_save_and_verify() == LW_OK);
-    int64_t before = live_allocations(), errors = 0;
-    for (int64_t turn = 0, refused = true; refused; turn++) {
-        refuse_allocation(turn);
-        lw_status status = export_save_and_verify();
-        refused = allocation_was_refused();
-        refuse_allocation(-1);
-        CHECK(status == LW_OK || (refused && status == LW_ERROR_MEMORY));
-        CHECK(live_allocations() == before);
-        errors += status != LW_OK;
-    }
-    CHECK(errors > 100);
+    export_save_and_verify(s, NULL);
+    CHECK(refuse_each_allocation(export_save_and_verify, NULL) > 100);
 }
 
 const test tests[] = {TEST(a_saved_program_is_described_and_runs),

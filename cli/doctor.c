@@ -1,6 +1,5 @@
 #include "doctor.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>

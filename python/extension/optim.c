@@ -1,7 +1,6 @@
 /* Optimizers, schedules and multi-tensor passes, on flat tuples. */
 #include "optim.h"
 
-#include "train/gradients.h"
 #include "train/optimizer.h"
 #include "train/schedules.h"
 

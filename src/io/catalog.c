@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/checked.h"
 #include "io/bytes.h"
 #include "io/npy.h"
 #include "io/npz.h"

@@ -1,10 +1,10 @@
 /* A recursive descent over a copy of the text, whose strings are decoded in place. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/arena.h"
 #include "base/checked.h"
 #include "base/memory.h"
-#include "io/bytes.h"
 #include "io/json.h"
 #include "io/utf8.h"
 

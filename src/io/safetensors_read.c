@@ -1,7 +1,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/checked.h"
 #include "io/bytes.h"
 #include "io/json.h"
 #include "io/safetensors.h"

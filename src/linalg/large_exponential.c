@@ -1,6 +1,4 @@
 /* Scaling and squaring in whole products. kernels/linalg/expm.h explains the method. */
-#include <math.h>
-
 #include "linalg/failure.h"
 #include "linalg/primary.h"
 #include "ops/containment.h"

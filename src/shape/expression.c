@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/checked.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/scope.h"

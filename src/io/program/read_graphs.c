@@ -1,4 +1,3 @@
-#include <inttypes.h>
 
 #include "base/checked.h"
 #include "graph/dispatch.h"

@@ -8,7 +8,7 @@ PyTypeObject *array_type;
 static PyObject *dtype_objects; /* a tuple, by lw_dtype */
 
 /* An Array has a firm dtype, unless it stands for a Python number that is being traced. */
-PyObject *wrap_as_it_is(lw_scope *s, lw_array *x) {
+static PyObject *wrap_as_it_is(lw_scope *s, lw_array *x) {
     if (scope_ok(s) && x->is_literal && !is_traced_number(x)) x = lw_astype(s, x, x->dtype);
     if (!scope_ok(s)) return NULL;
     array_object *wrapped = PyObject_New(array_object, array_type);

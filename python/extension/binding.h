@@ -61,8 +61,7 @@ static inline lw_array *array_of(PyObject *x) { return ((array_object *)x)->arra
 
 /* New references, or NULL with the scope failed. */
 PyObject *wrap_array(lw_scope *s, lw_array *x);
-/* These let a traced number stay one. */
-PyObject *wrap_as_it_is(lw_scope *s, lw_array *x);
+/* These two let a traced number stay one. */
 PyObject *wrap_arrays(lw_scope *s, int count, lw_array *const *arrays); /* a tuple */
 static inline PyObject *wrap_list(lw_scope *s, array_list arrays) {
     return wrap_arrays(s, arrays.count, arrays.items);

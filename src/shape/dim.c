@@ -114,7 +114,8 @@ lw_dim dim_subtract(lw_scope *s, lw_dim a, lw_dim b) {
 
 /* Products */
 
-int atoms_of(lw_dim monomial, lw_dim *atoms) {
+/* Fills `atoms`, which has room for MAX_DEGREE, in ascending order, and returns their number. */
+static int atoms_of(lw_dim monomial, lw_dim *atoms) {
     const expression *product = as_kind(monomial, EXPRESSION_PRODUCT);
     atoms[0] = monomial;
     if (!product) return monomial != 1;

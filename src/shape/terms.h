@@ -1,4 +1,4 @@
-/* Any dimension as a list of terms, and any monomial as a list of atoms. */
+/* Any dimension as a list of terms. */
 #ifndef LANEWISE_SHAPE_TERMS_H
 #define LANEWISE_SHAPE_TERMS_H
 
@@ -34,8 +34,6 @@ static inline int64_t constant_term(lw_dim d) {
     return first.monomial == 1 ? first.coefficient : 0;
 }
 
-/* Fills `atoms`, which has room for MAX_DEGREE, in ascending order, and returns their number. */
-int atoms_of(lw_dim monomial, lw_dim *atoms);
 /* Returns 0 unless b divides a. */
 lw_dim divide_monomials(lw_scope *s, lw_dim a, lw_dim b);
 

@@ -65,7 +65,8 @@ static void transpose_node(lw_scope *s, entry *table, const node *n) {
     }
 }
 
-array_list transpose_graph(lw_scope *s, const graph *linear, array_list cotangents) {
+/* Cotangents of a linear graph's inputs, from those of its outputs. NULL is zero in both. */
+static array_list transpose_graph(lw_scope *s, const graph *linear, array_list cotangents) {
     if (!scope_ok(s)) return empty_list;
     array_list result = list_new(s, linear->input_count);
     entry *table = scope_allocate(s, linear->value_count, sizeof *table);

@@ -10,13 +10,12 @@
 array_list linearize(lw_scope *s, const char *transform, routine f, array_list primals,
                      graph **linear);
 
-/* Cotangents of a linear graph's inputs, from those of its outputs. NULL is zero in both. */
-array_list transpose_graph(lw_scope *s, const graph *linear, array_list cotangents);
-/* The same, as users get them: with zeros for NULL, and each on the device of its input. */
+/* Cotangents of a linear graph's inputs, from those of its outputs, where NULL is zero. They are as
+ * users get them: with zeros for NULL, and each on the device of its input. */
 array_list input_gradients(lw_scope *s, const graph *linear, array_list cotangents);
 
-/* The same for a routine that is linear in those of its `inputs` that have no contents. The others
- * are known, and so have NULL cotangents. */
+/* Cotangents for a routine that is linear in those of its `inputs` that have no contents. NULL is
+ * zero, in and out, and is what the other inputs get, which are known. */
 array_list transpose_routine(lw_scope *s, routine f, array_list inputs, array_list cotangents);
 
 /* Which of the arrays are linear, or which are not. */

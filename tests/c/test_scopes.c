@@ -96,6 +96,17 @@ static void borrowed_memory_is_released_once_and_last(lw_scope *s) {
     CHECK_ERROR(s, LW_ERROR_VALUE, "negative size");
 }
 
+static void a_view_can_be_read_in_place(lw_scope *s) {
+    const int16_t data[2][3] = {{1, 2, 3}, {4, 5, 6}};
+    lw_array *x = lw_array_wrap(s, data, LW_INT16, 2, (int64_t[]){2, 3}, NULL, NULL, NULL);
+    x = lw_flip(s, lw_matrix_transpose(s, x), 1, (int[]){0});
+    CHECK(lw_array_dtype(x) == LW_INT16 && lw_array_data(x) == &data[0][2]);
+    CHECK(lw_array_strides(x)[0] == -2 && lw_array_strides(x)[1] == 6);
+
+    lw_array *spec = lw_placeholder(s, LW_INT16, 2, (lw_dim[]){2, 3});
+    CHECK(!lw_array_data(spec) && !lw_array_strides(spec));
+}
+
 static void dlpack_shares_memory(lw_scope *s) {
     lw_array *x = lw_matrix_transpose(s, random_array(s, LW_COMPLEX64, 2, (lw_dim[]){2, 3}));
     dlpack_versioned *managed = lw_to_dlpack(s, x);
@@ -135,6 +146,7 @@ const test tests[] = {TEST(the_first_error_sticks),
                       TEST(options_may_be_newer),
                       TEST(rewinding_bounds_a_loop),
                       TEST(borrowed_memory_is_released_once_and_last),
+                      TEST(a_view_can_be_read_in_place),
                       TEST(dlpack_shares_memory),
                       TEST(large_blocks_are_reused_within_a_bound),
                       {0}};

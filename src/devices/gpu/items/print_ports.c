@@ -5,7 +5,8 @@
 /* Of an item, in one pass through local memory: a line of a GPU's cache. */
 enum { STAGED_BYTES = 128 };
 
-int add_word(printer *p, int64_t word) {
+/* Returns its number. */
+static int add_word(printer *p, int64_t word) {
     write_chars(&p->words, (const char *)&word, sizeof word);
     return (int)(p->words.length / sizeof word) - 1;
 }

@@ -21,9 +21,6 @@ typedef struct {
     enum { NOTHING, OWN_ROWS, ANY_ROWS } touched;
 } printer;
 
-/* Returns its number. */
-int add_word(printer *p, int64_t word);
-
 /* The element of a slot whose row is an expression. */
 phrase row_of(const printer *p, const slot *value, const char *row);
 

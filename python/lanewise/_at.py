@@ -1,4 +1,4 @@
-"""`x.at[index].set(value)`. Importing this adds `at` to Array."""
+"""`x.at[index].set(value)`."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -34,6 +34,3 @@ class At:
 
     def __getitem__(self, index: Any) -> Part:
         return Part(self._array, index)
-
-
-Array.at = property(At, doc=At.__doc__)  # type: ignore[assignment]

@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from . import _core, _spec, _tree
-from ._flat import FlatFunction, Leaves, call_shielded, flatten, leaves_like, require_function
+from ._flat import (
+    FlatFunction,
+    Leaves,
+    as_pair,
+    call_shielded,
+    flatten,
+    leaves_like,
+    require_function,
+)
 from ._transformed import Transformed
 from ._typing import ArrayLike, Tree
 
@@ -103,18 +111,14 @@ def scan(
             _tree.unflatten(structure, leaves[: len(state)]),
             _tree.unflatten(element_structure, leaves[len(state) :]),
         )
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise TypeError(
-                "scan: the function must return a pair (state, y), where y may be None, but it "
-                f"returned {flatten(pair)[1]!r}"
-            )
-        outputs, stacked_structure = flatten(pair[1])
-        return _next_state("scan", pair[0], structure) + outputs
+        demand = "scan: the function must return a pair (state, y), where y may be None"
+        next_state, y = as_pair(demand, pair)
+        outputs, stacked_structure = flatten(y)
+        return _next_state("scan", next_state, structure) + outputs
 
     results = _core.scan(body, state, sequences, length, reverse)
-    return _tree.unflatten(structure, results[: len(state)]), _tree.unflatten(
-        stacked_structure, results[len(state) :]
-    )
+    last, stacked = results[: len(state)], results[len(state) :]
+    return _tree.unflatten(structure, last), _tree.unflatten(stacked_structure, stacked)
 
 
 class _Checkpoint(Transformed):

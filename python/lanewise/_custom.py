@@ -6,21 +6,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _core, _tree
-from ._flat import Leaves, flatten, leaves_like, require_function
+from ._flat import NUMBER_TYPES, Leaves, as_pair, flatten, leaves_like, require_function
 from ._transformed import Decorator
 from ._typing import Tree
 
 _Rule = Callable[..., Any]
 
 
-def _as_pair(what: str, pair: Any) -> tuple[Tree, Tree]:
-    if not isinstance(pair, tuple | list) or len(pair) != 2:
-        raise TypeError(f"{what}, but returned {flatten(pair)[1]!r}")
-    return pair[0], pair[1]
-
-
 def _numbers_among(leaves: Leaves) -> dict[int, complex]:
-    return {i: x for i, x in enumerate(leaves) if type(x) in (bool, int, float, complex)}
+    return {i: x for i, x in enumerate(leaves) if type(x) in NUMBER_TYPES}
 
 
 def _with_numbers(leaves: Leaves, numbers: dict[int, complex]) -> Leaves:
@@ -123,7 +117,7 @@ class custom_jvp(_Custom):
 
 def _jvp_rule(jvp: _Rule, call: _Call, primals: Leaves, tangents: Leaves) -> Leaves:
     trees = (_tree.unflatten(call.arguments, leaves) for leaves in (primals, tangents))
-    result, tangent = _as_pair(
+    result, tangent = as_pair(
         "a jvp rule must return (result, tangent)", jvp(*call.fixed.values(), *trees)
     )
     return call.result_leaves(result) + call.result_leaves(tangent)
@@ -150,7 +144,7 @@ class custom_vjp(_Custom):
 
 
 def _vjp_rule(fwd: _Rule, bwd: _Rule, call: _Call, primals: Leaves, tangents: Leaves) -> Leaves:
-    result, saved = _as_pair(
+    result, saved = as_pair(
         "a forward rule must return (result, residuals)", fwd(*call.all_arguments(primals))
     )
     outputs = call.result_leaves(result)

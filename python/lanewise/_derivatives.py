@@ -4,23 +4,18 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _core, _tree
+from . import _core, _tree, tree
 from ._core import Array
-from ._flat import FlatFunction, call_shielded, flatten, leaves_like, require_function
+from ._flat import FlatFunction, as_pair, call_shielded, flatten, leaves_like, require_function
 from ._transformed import Transformed
 from ._typing import Tree
 
 Positions = int | Sequence[int]
 
 
-def _map_leaves(f: Callable[[Any], Any], tree: Tree) -> Tree:
-    leaves, structure = _tree.flatten(tree)
-    return _tree.unflatten(structure, map(f, leaves))
-
-
 def stop_gradient(x: Tree) -> Tree:
     """The same arrays, with a derivative of zero."""
-    return _map_leaves(_core.stop_gradient, x)
+    return tree.map(_core.stop_gradient, x)
 
 
 class _WithoutAux:
@@ -31,16 +26,10 @@ class _WithoutAux:
         self.aux: Tree = None
 
     def __call__(self, *args: Any) -> Tree:
-        pair = self._f(*args)
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise TypeError(
-                "with has_aux=True the function must return a pair (result, aux), but it returned "
-                f"{_tree.flatten(pair)[1]!r}"
-            )
-        self.aux = _map_leaves(
-            lambda x: _core.outside_derivative(x) if type(x) is Array else x, pair[1]
-        )
-        return pair[0]
+        demand = "with has_aux=True the function must return a pair (result, aux)"
+        result, aux = as_pair(demand, self._f(*args))
+        self.aux = tree.map(lambda x: _core.outside_derivative(x) if type(x) is Array else x, aux)
+        return result
 
 
 def jvp(

@@ -14,11 +14,13 @@ class DType:
     __module__ = "lanewise"
     __slots__ = ("_code", "_hash", "itemsize", "name")
 
-    def __init__(self, code: int, name: str, itemsize: int) -> None:
-        self._code = code
-        self._hash: int | None = None
-        self.name = name
-        self.itemsize = itemsize
+    _code: int
+    _hash: int | None
+    itemsize: int
+    name: str
+
+    def __init__(self) -> None:
+        raise TypeError("there are no dtypes but the library's own, such as lw.float32")
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -56,23 +58,29 @@ class DType:
         return self.name
 
 
+def _define(code: int, name: str, itemsize: int) -> DType:
+    dtype = object.__new__(DType)
+    dtype._code, dtype._hash, dtype.name, dtype.itemsize = code, None, name, itemsize
+    return dtype
+
+
 # The codes are those of lw_dtype in C.
 ALL = (
-    bool := DType(0, "bool", 1),
-    int8 := DType(1, "int8", 1),
-    int16 := DType(2, "int16", 2),
-    int32 := DType(3, "int32", 4),
-    int64 := DType(4, "int64", 8),
-    uint8 := DType(5, "uint8", 1),
-    uint16 := DType(6, "uint16", 2),
-    uint32 := DType(7, "uint32", 4),
-    uint64 := DType(8, "uint64", 8),
-    float16 := DType(9, "float16", 2),
-    bfloat16 := DType(10, "bfloat16", 2),
-    float32 := DType(11, "float32", 4),
-    float64 := DType(12, "float64", 8),
-    complex64 := DType(13, "complex64", 8),
-    complex128 := DType(14, "complex128", 16),
+    bool := _define(0, "bool", 1),
+    int8 := _define(1, "int8", 1),
+    int16 := _define(2, "int16", 2),
+    int32 := _define(3, "int32", 4),
+    int64 := _define(4, "int64", 8),
+    uint8 := _define(5, "uint8", 1),
+    uint16 := _define(6, "uint16", 2),
+    uint32 := _define(7, "uint32", 4),
+    uint64 := _define(8, "uint64", 8),
+    float16 := _define(9, "float16", 2),
+    bfloat16 := _define(10, "bfloat16", 2),
+    float32 := _define(11, "float32", 4),
+    float64 := _define(12, "float64", 8),
+    complex64 := _define(13, "complex64", 8),
+    complex128 := _define(14, "complex128", 16),
 )
 _BY_NAME = {dtype.name: dtype for dtype in ALL}
 

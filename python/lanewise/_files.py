@@ -14,17 +14,16 @@ from typing import Any, NamedTuple
 from . import _core, _tree
 from ._core import Array
 from ._creation import asarray
-from ._typing import Tree
+from ._flat import NUMBER_TYPES
+from ._typing import FilePath, Tree
 
 __all__ = ["load", "save"]
 
-_FilePath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 _Place = tuple[str | int, ...]
 
 _VERSION = 1
 _DEEPEST = 60  # each level takes two of the 128 that JSON may have
 _LONE_NAME = "arr_0"  # as in np.savez
-_SCALARS = (bool, int, float, complex)
 
 
 class _Container(NamedTuple):
@@ -46,7 +45,7 @@ def _open_dict(mapping: dict[Any, Tree]) -> _Container:
 
 def _open(operation: str, tree: Tree, place: _Place) -> _Container | None:
     """None for a leaf. What has fields is a dict, and a registered class is a list."""
-    node = _tree._node_types[type(tree)]
+    node = _tree.node_types[type(tree)]
     if node is None:
         return None
     if len(place) >= _DEEPEST:
@@ -104,9 +103,9 @@ def _as_array(name: str, leaf: Any) -> Array:
 
 def _as_one_array(tree: Tree) -> Array:
     is_literal = type(tree) in (list, tuple) and all(
-        isinstance(leaf, _SCALARS) for leaf in _tree.flatten(tree)[0]
+        isinstance(leaf, NUMBER_TYPES) for leaf in _tree.flatten(tree)[0]
     )
-    if not is_literal and _tree._node_types[type(tree)] is not None:
+    if not is_literal and _tree.node_types[type(tree)] is not None:
         raise TypeError(
             f"save: a .npy file holds one array, not a {type(tree).__name__}; use .npz or "
             ".safetensors for a tree"
@@ -114,7 +113,7 @@ def _as_one_array(tree: Tree) -> Array:
     return _as_array("the root", tree)
 
 
-def save(path: _FilePath, tree: Tree) -> None:
+def save(path: FilePath, tree: Tree) -> None:
     """Writes an array to a .npy file, or any tree of them to a .npz or .safetensors file.
 
     Leaves are arrays on any device, or Python numbers. Each is named by its path, such as
@@ -126,7 +125,7 @@ def save(path: _FilePath, tree: Tree) -> None:
         return
     leaves: dict[str, Any] = {}
     root = _describe(tree, (), leaves)
-    scalars = [name for name, leaf in leaves.items() if type(leaf) in _SCALARS]
+    scalars = [name for name, leaf in leaves.items() if type(leaf) in NUMBER_TYPES]
     description = None
     if scalars or root != {"keys": list(leaves), "dict": list(leaves)}:
         fields = {"version": _VERSION, "root": root, "scalars": scalars}
@@ -192,7 +191,7 @@ def _some(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(map(repr, names[:most])) + rest
 
 
-def load(path: _FilePath, *, like: Tree = None) -> Tree:
+def load(path: FilePath, *, like: Tree = None) -> Tree:
     """Reads a .npy, .npz or .safetensors file, into memory of its own.
 
     Without `like`, named tuples and dataclasses come back as dicts of their fields, and a file that

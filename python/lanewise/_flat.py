@@ -12,6 +12,8 @@ Leaves = tuple[Any, ...]
 
 # Arguments of these types need no flattening.
 ARRAY_TYPES = frozenset({_core.Array, np.ndarray})
+# Python's own numbers, which widen no array.
+NUMBER_TYPES = (bool, int, float, complex)
 
 
 def flatten(tree: Tree) -> tuple[Leaves, _tree.Structure]:
@@ -24,6 +26,13 @@ def leaves_like(what: str, tree: Tree, structure: _tree.Structure) -> Leaves:
     leaves, own = flatten(tree)
     _tree.require_same(what, structure, own)
     return leaves
+
+
+def as_pair(demand: str, returned: Any) -> tuple[Tree, Tree]:
+    """The two parts of what a user's function returned. `demand` begins the error's message."""
+    if not isinstance(returned, tuple | list) or len(returned) != 2:
+        raise TypeError(f"{demand}, but returned {flatten(returned)[1]!r}")
+    return returned[0], returned[1]
 
 
 def _is_array(x: object) -> bool:

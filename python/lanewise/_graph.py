@@ -14,6 +14,8 @@ _Node: TypeAlias = tuple[str, list[int], list[tuple[int, str]]]
 class Graph:
     """The primitives that a function applies. It prints as text, whose form may change."""
 
+    __slots__ = ("_boxes", "_text", "ops")
+
     def __init__(
         self, text: str, sources: list[_Node], nodes: list[_Node], outputs: list[int]
     ) -> None:

@@ -15,7 +15,7 @@ from . import _core, _spec, _tree
 from ._flat import ARRAY_TYPES, FlatFunction, Leaves, flatten, leaves_like, require_function
 from ._spec import Spec
 from ._transformed import Transformed
-from ._typing import Tree
+from ._typing import FilePath, Tree
 
 __all__ = ["jit", "profile"]
 
@@ -30,6 +30,8 @@ _Recipe: TypeAlias = tuple[FlatFunction, Any, tuple[int, ...]]
 
 class Explanation:
     """What a function compiles to. It prints as text, whose form may change."""
+
+    __slots__ = ("_text", "ops", "peak_bytes", "regions")
 
     def __init__(self, text: str, peak_bytes: int, nodes: list[tuple[str, str | None]]) -> None:
         self._text = text
@@ -84,15 +86,15 @@ def _choose(
     return _Choice(frozenset(positions), frozenset(named))
 
 
-def _distinction(value: Any) -> Any:
+def distinction_of(value: Any) -> Any:
     """What equality overlooks, though a function may not: 1 is not 1.0, and 0.0 is not -0.0."""
     if isinstance(value, tuple):
-        return type(value), *map(_distinction, value)
+        return type(value), *map(distinction_of, value)
     if isinstance(value, frozenset):
-        return type(value), frozenset((x, _distinction(x)) for x in value)
+        return type(value), frozenset((x, distinction_of(x)) for x in value)
     if getattr(getattr(type(value), "__dataclass_params__", None), "eq", False):
         compared = (field for field in dataclasses.fields(value) if field.compare)
-        return type(value), *(_distinction(getattr(value, field.name)) for field in compared)
+        return type(value), *(distinction_of(getattr(value, field.name)) for field in compared)
     return (type(value), repr(value)) if isinstance(value, _WITH_SIGNED_ZEROS) else type(value)
 
 
@@ -103,7 +105,7 @@ def _static(key: int | str, value: Any) -> _Static:
         raise TypeError(
             f"jit: static argument {key!r} must be hashable, but is a {type(value).__name__}"
         ) from None
-    return key, _distinction(value), value
+    return key, distinction_of(value), value
 
 
 class Jit(Transformed):
@@ -125,7 +127,7 @@ class Jit(Transformed):
             cache, leaves = self._plain, args
         else:
             leaves, arguments, static = self._take_apart(args, kwargs)
-            odd = [(i, _distinction(details)) for i, details in _core.odd_details(arguments)]
+            odd = [(i, distinction_of(details)) for i, details in _core.odd_details(arguments)]
             cache = self._caches(arguments, static, *odd)
         outputs, structure = _core.run_compiled(
             cache, self._specs is not None, lambda: self._recipe(args, kwargs), leaves
@@ -219,7 +221,7 @@ def jit(
 
 
 @contextlib.contextmanager
-def profile(path: str | os.PathLike[str]) -> Iterator[None]:
+def profile(path: FilePath) -> Iterator[None]:
     """Record the time of every operation within the block, as a trace that Perfetto opens."""
     name = os.fsencode(path)
     if b"\0" in name:

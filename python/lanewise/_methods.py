@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _core, _creation, _dlpack, _dtypes, _pickling, _reductions
+from ._at import At
 from ._core import Array
 from ._devices import CPU, Device, check_device
 from ._standard import API_VERSIONS
@@ -54,6 +55,7 @@ class _Methods:
     mT = property(_core.matrix_transpose, doc="The array with its last two axes swapped.")
     real = property(_core.real, doc="The real part.")
     imag = property(_core.imag, doc="The imaginary part.")
+    at = property(At, doc=At.__doc__)
 
     astype = _creation.astype
     __reduce__ = _pickling.reduce

@@ -26,7 +26,7 @@ _KIND_NAMES = {kind: name for name, kind in _PLAIN_KINDS.items()}
 
 
 def _fields_of(kind: type) -> list[str] | None:
-    node = _tree._node_types[kind]
+    node = _tree.node_types[kind]
     return None if node is None or node.fields is None else list(node.fields)
 
 
@@ -90,8 +90,8 @@ def _loaded_container(module: str, name: str) -> type | None:
     found: Any = sys.modules.get(module)
     for part in name.split("."):
         found = getattr(found, "__dict__", {}).get(part)
-    is_class = isinstance(found, type) and found not in _tree._BUILT_IN
-    return found if is_class and _tree._node_types[found] else None
+    is_class = isinstance(found, type) and found not in _tree.BUILT_IN
+    return found if is_class and _tree.node_types[found] else None
 
 
 def structure_of(description: Description) -> Structure:
@@ -125,7 +125,7 @@ def leaf_paths(structure: Structure, prefix: tuple[str, ...] = ()) -> Iterator[s
         return
     if kind is collections.defaultdict:
         details = details[1]  # type: ignore[index]
-    labels: Any = details if kind in _tree._BUILT_IN else _fields_of(kind)
+    labels: Any = details if kind in _tree.BUILT_IN else _fields_of(kind)
     if labels is None:
         labels = range(len(children))
     for label, child in zip(labels, children, strict=True):

@@ -8,15 +8,22 @@ from typing import Any, TypeAlias
 
 from . import _core, _dtypes, _spec, _tree
 from ._core import Array
-from ._flat import ARRAY_TYPES, FlatFunction, Leaves, flatten, leaves_like, require_function
+from ._flat import (
+    ARRAY_TYPES,
+    NUMBER_TYPES,
+    FlatFunction,
+    Leaves,
+    flatten,
+    leaves_like,
+    require_function,
+)
 from ._program_trees import describe, leaf_paths, outline, structure_of
 from ._spec import Spec
 from ._tree import LEAF, Structure
-from ._typing import Tree
+from ._typing import FilePath, Tree
 
 __all__ = ["export", "load_program"]
 
-_Path: TypeAlias = str | os.PathLike[str]
 # The names, the arrays and the groups of some weights.
 _Weights: TypeAlias = tuple[tuple[str, ...], Leaves, tuple[str | None, ...]]
 
@@ -94,7 +101,7 @@ class Program:
                 groups[group].append(name)
         return groups
 
-    def save(self, path: _Path) -> None:
+    def save(self, path: FilePath) -> None:
         """Write a `.lw` file. It appears whole, or else an old one stays as it was."""
         _core.save_program(self._handle, os.fsencode(path))
 
@@ -118,7 +125,7 @@ def restore(data: bytes) -> Program:
     return Program(_core.program_from_bytes(data))
 
 
-def load_program(path: _Path) -> Program:
+def load_program(path: FilePath) -> Program:
     """The program in a `.lw` file. Its weights are mapped, not copied.
 
     While they are in use the file may be replaced or removed, but not written in place.
@@ -208,7 +215,7 @@ def export(
     def with_numbers(leaves: Leaves) -> Leaves:
         """A weight that is a Python number stays one, so that it widens nothing."""
         pairs = zip(weight_leaves, leaves, strict=False)
-        kept = [own if type(own) in (bool, int, float, complex) else x for own, x in pairs]
+        kept = [own if type(own) in NUMBER_TYPES else x for own, x in pairs]
         return flat((*kept, *leaves[len(kept) :]))
 
     def names_and_trees() -> tuple[tuple[str, ...], tuple[str, ...], str]:

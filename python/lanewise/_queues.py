@@ -35,12 +35,12 @@ def _snapshot(x: Any, above: tuple[int, ...] = ()) -> Any:
     """
     if type(x) is _core.Array:
         return _core.with_own_memory(x)
-    node = _tree._node_types[type(x)]
+    node = _tree.node_types[type(x)]
     if node is None:
         return x.copy("K") if isinstance(x, np.ndarray) else x
     if id(x) in above:
         raise RecursionError
-    is_dict = isinstance(x, dict) and type(x) in _tree._BUILT_IN
+    is_dict = isinstance(x, dict) and type(x) in _tree.BUILT_IN
     children, details = (x.values(), None) if is_dict else node.split(x)
     given = list(children)
     kept = [_snapshot(child, (*above, id(x))) for child in given]

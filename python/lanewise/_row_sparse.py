@@ -9,8 +9,6 @@ from ._flat import Leaves, flatten
 from ._tree import LEAF, Structure
 from ._typing import Tree
 
-__all__ = ["RowSparse"]
-
 
 class _Fields(NamedTuple):
     indices: Any

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from . import _at as _at
 from . import _core
 from ._core import Array
 from ._creation import asarray

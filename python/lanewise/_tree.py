@@ -16,9 +16,8 @@ class NodeType(NamedTuple):
     split: Callable[[Any], tuple[Iterable[Tree], Hashable]]
     join: Callable[[Any, list[Tree]], Any]
     label: Callable[[Any, int], str] = lambda _, index: f"[{index}]"
-    fields: tuple[str, ...] | None = (
-        None  # of a named tuple or a dataclass, unless it is registered
-    )
+    #: Those of a named tuple or a dataclass, unless it is registered.
+    fields: tuple[str, ...] | None = None
 
 
 class Structure(NamedTuple):
@@ -96,7 +95,7 @@ class _NodeTypes(dict[type | None, NodeType | None]):
         return self.setdefault(kind, found)
 
 
-_node_types = _NodeTypes(
+node_types = _NodeTypes(
     {
         None: None,
         type(None): NodeType(lambda _: ((), None), lambda _, __: None),
@@ -117,21 +116,21 @@ _node_types = _NodeTypes(
         ),
     }
 )
-_BUILT_IN = frozenset(_node_types)
+BUILT_IN = frozenset(node_types)
 
 
 def register(kind: type, node: NodeType) -> None:
     if not isinstance(kind, type):
         raise TypeError(f"tree.register: expected a class, not {kind!r}")
-    if kind in _BUILT_IN:
+    if kind in BUILT_IN:
         raise ValueError(
             f"tree.register: {kind.__name__} is a container already; register a subclass of it"
         )
-    _node_types[kind] = node
+    node_types[kind] = node
 
 
 def _flatten_into(leaves: list[Any], tree: Tree) -> Structure:
-    node = _node_types[type(tree)]
+    node = node_types[type(tree)]
     if node is None:
         leaves.append(tree)
         return LEAF
@@ -147,7 +146,7 @@ def flatten(tree: Tree) -> tuple[list[Any], Structure]:
 
 
 def _build(structure: Structure, leaves: Iterator[Any]) -> Tree:
-    node = _node_types[structure.kind]
+    node = node_types[structure.kind]
     if node is None:
         return next(leaves)
     return node.join(structure.details, [_build(child, leaves) for child in structure.children])
@@ -164,7 +163,7 @@ def leaf_count(structure: Structure) -> int:
 
 def spread_prefix(name: str, prefix: Tree, structure: Structure) -> list[Any]:
     """One value of `prefix` for each leaf. A leaf of `prefix`, or None, covers a whole subtree."""
-    node = None if prefix is None else _node_types[type(prefix)]
+    node = None if prefix is None else node_types[type(prefix)]
     if node is None:
         return [prefix] * leaf_count(structure)
     children, details = node.split(prefix)
@@ -185,7 +184,7 @@ def _first_difference(first: Structure, second: Structure) -> tuple[str, Structu
     """The path to the first node at which two unequal structures differ, and those two nodes."""
     path = ""
     while first[:2] == second[:2] and len(first.children) == len(second.children):
-        node = _node_types[first.kind]
+        node = node_types[first.kind]
         assert node is not None  # two leaves are equal
         index = next(i for i, child in enumerate(first.children) if child != second.children[i])
         path += node.label(first.details, index)

@@ -1,5 +1,6 @@
 """Aliases for annotations."""
 
+import os
 from collections.abc import Sequence
 from typing import Any, Protocol, SupportsIndex, TypeAlias
 
@@ -19,4 +20,5 @@ ArrayLike: TypeAlias = (
 )
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Axes: TypeAlias = int | Sequence[int]
+FilePath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Tree: TypeAlias = Any

@@ -11,7 +11,15 @@ import numpy as np
 from . import _core, _dtypes, _tree, optim
 from ._core import Array
 from ._dtypes import DTypeLike
-from ._flat import ARRAY_TYPES, FlatFunction, Leaves, flatten, leaves_like, require_function
+from ._flat import (
+    ARRAY_TYPES,
+    FlatFunction,
+    Leaves,
+    as_pair,
+    flatten,
+    leaves_like,
+    require_function,
+)
 from ._jit import jit
 from ._transformed import Transformed
 from ._typing import ArrayLike, Tree
@@ -154,10 +162,10 @@ def _step(recipe: _Recipe, state: State, *batch: Tree) -> tuple[Array, State]:
         returned = recipe.loss_fn(*_tree.unflatten(arguments, leaves))
         if not has_model_state:
             return flatten(returned)[0]
-        if not isinstance(returned, tuple | list) or len(returned) != 2:
-            raise TypeError("Trainer: the loss function must return (loss, model_state)")
+        demand = "Trainer: the loss function must return (loss, model_state)"
+        value, next_state = as_pair(demand, returned)
         what = "Trainer: the model state and the one that the loss function returns"
-        return returned[0], *leaves_like(what, returned[1], model_structure)
+        return value, *leaves_like(what, next_state, model_structure)
 
     before, structure = flatten(state)
     model_facts = recipe.for_model(flatten(state.params)[1], model_state)

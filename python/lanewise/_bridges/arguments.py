@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple
 
 from .. import _tree
-from .._jit import _distinction
+from .._jit import distinction_of
 from .._typing import Tree
 from .operation import Marks, Operation, pick, place
 
@@ -62,7 +62,7 @@ def take_apart(
                 "wrap: an argument must be an array, a tree or a hashable constant, but one is a "
                 f"{type(constant).__name__}"
             ) from None
-    signature = Signature(structure, is_array, constants, _distinction(constants))
+    signature = Signature(structure, is_array, constants, distinction_of(constants))
     return pick(leaves, is_array), signature
 
 

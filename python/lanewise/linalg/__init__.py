@@ -1,7 +1,7 @@
 """Linear algebra on the last two axes; the others are a batch.
 
 Integers are decomposed in float64, and half precision in float32. A matrix that fails gets NaN
-results, and its neighbours are untouched. Every decomposition takes:
+results, and its neighbours are untouched. These options recur, the last two in iterations:
 
 with_status: return `(result, status)`, with an int32 `Status` per matrix. Without it, failures give
     one `LinAlgWarning`.

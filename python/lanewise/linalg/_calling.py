@@ -34,6 +34,18 @@ def triangle_code(uplo: Triangle) -> int:
     return (None, "L", "U").index(uplo)
 
 
+def call(
+    kernel: Callable[..., tuple[Array, ...]],
+    result: Callable[..., Any],
+    x: object,
+    with_status: bool,
+    *others: object,
+) -> Any:
+    """`result` of the kernel's arrays, and beside it the status if that is wanted."""
+    arrays = kernel(x, with_status, *others)
+    return (result(*arrays[:-1]), arrays[-1]) if with_status else result(*arrays)
+
+
 def decompose(
     kernel: Callable[..., tuple[Array, ...]],
     result: Callable[..., Any],
@@ -43,7 +55,7 @@ def decompose(
     max_sweeps: int | None,
     *others: object,
 ) -> Any:
+    """`call`, for a kernel that iterates."""
     if max_sweeps is not None and max_sweeps < 1:
         raise ValueError(f"{kernel.__name__}: max_sweeps must be at least 1, not {max_sweeps}")
-    arrays = kernel(x, with_status, tol or 0.0, max_sweeps or 0, *others)
-    return (result(*arrays[:-1]), arrays[-1]) if with_status else result(*arrays)
+    return call(kernel, result, x, with_status, tol or 0.0, max_sweeps or 0, *others)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 from .. import _core
 from .._core import Array
 from .._typing import ArrayLike
-from ._calling import WithStatus, decompose, only
+from ._calling import WithStatus, call, decompose, only
 from ._spectral import EigResult
 
 __all__ = ["PolarResult", "eigs", "expm", "hermitian_function", "logm", "polar", "sqrtm"]
@@ -127,7 +127,4 @@ def eigs(
     if basis_size is not None and basis_size < 1:
         raise ValueError(f"eigs: basis_size cannot be {basis_size}")
     settings = (_on_tuples(matvec), k, choices.index(which), basis_size or 0)
-    values, vectors, *status = _core.eigs(
-        v0, with_status, tol or 0.0, max_restarts or -1, *settings
-    )
-    return (EigResult(values, vectors), *status) if with_status else EigResult(values, vectors)
+    return call(_core.eigs, EigResult, v0, with_status, tol or 0.0, max_restarts or -1, *settings)

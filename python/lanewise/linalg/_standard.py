@@ -7,12 +7,11 @@ from .. import _core, _extras
 from .._contractions import tensordot, vecdot
 from .._core import Array, matmul
 from .._creation import asarray
-from .._dtypes import DType
+from .._dtypes import DTypeLike
 from .._manipulation import matrix_transpose, moveaxis
 from .._reductions import sum as total
 from .._typing import ArrayLike
-from ._calling import WithStatus, only
-from ._systems import call
+from ._calling import WithStatus, call, only
 
 __all__ = [
     "cross",
@@ -44,7 +43,7 @@ def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
     return _core.diagonal(x, offset)
 
 
-def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DType | None = None) -> Array:
+def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:
     """The sum of that diagonal. Unlike `lanewise.trace`, it takes the last two axes."""
     return total(diagonal(x, offset=offset), axis=-1, dtype=dtype)
 

@@ -4,13 +4,12 @@ A right-hand side with one axis is a vector, and any other is a batch of matrice
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .. import _core
 from .._core import Array
 from .._typing import ArrayLike
-from ._calling import Triangle, WithStatus, only, triangle_code
+from ._calling import Triangle, WithStatus, call, only, triangle_code
 
 __all__ = [
     "LUFactors",
@@ -67,17 +66,6 @@ class LstsqResult(NamedTuple):
     residuals: Array
     rank: Array
     s: Array
-
-
-def call(
-    function: Callable[..., tuple[Array, ...]],
-    result: Callable[..., Any],
-    x: object,
-    with_status: bool,
-    *others: object,
-) -> Any:
-    arrays = function(x, with_status, *others)
-    return (result(*arrays[:-1]), arrays[-1]) if with_status else result(*arrays)
 
 
 def _transposition_code(operation: str, trans: Transposition) -> int:

@@ -25,12 +25,16 @@ add_example(example_normals ${PROJECT_SOURCE_DIR}/examples/c/normals.c)
 add_example(example_saved_program ${PROJECT_SOURCE_DIR}/examples/c/saved_program.c
             ${PROJECT_SOURCE_DIR}/tests/data/version_1.lw)
 
-set(manual ${PROJECT_SOURCE_DIR}/docs/c.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
-file(READ ${manual} page)
-string(REGEX MATCH "```c\n([^`]*)```" _ "${page}")
-file(CONFIGURE OUTPUT manual.c CONTENT "${CMAKE_MATCH_1}" @ONLY)
-add_example(example_in_the_manual ${CMAKE_CURRENT_BINARY_DIR}/manual.c)
+# The C of each page of the manual. That of c.md is a program, and test_manual.c includes the others.
+foreach(topic c files mixed-precision optimizers programs tasks)
+  set(manual ${PROJECT_SOURCE_DIR}/docs/${topic}.md)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
+  file(READ ${manual} page)
+  string(REGEX MATCH "```c\n([^`]*)```" _ "${page}")
+  file(CONFIGURE OUTPUT manual/${topic}.md.c CONTENT "${CMAKE_MATCH_1}" @ONLY)
+endforeach()
+add_example(example_in_the_manual ${CMAKE_CURRENT_BINARY_DIR}/manual/c.md.c)
+target_include_directories(test_manual PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 foreach(isa IN LISTS lane_isas)
   foreach(dtype float32 float64)

@@ -1,5 +1,6 @@
 """Looking at what a function traces to."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -43,13 +44,13 @@ class Graph:
         return "\n".join([*lines, "}"])
 
 
+def _trace(f: Callable[..., Tree], /, *args: Any, **kwargs: Any) -> Graph:
+    leaves, structure = flatten((args, kwargs))
+    flat = FlatFunction(lambda args, kwargs: f(*args, **kwargs), structure)
+    return Graph(*_core.make_graph(flat, _spec.encode(leaves)))
+
+
 def make_graph(f: Callable[..., Tree]) -> Callable[..., Graph]:
     """The function that traces `f` on its arguments, arrays or `Spec`, and returns the graph."""
     require_function("make_graph", f)
-
-    def trace(*args: Any, **kwargs: Any) -> Graph:
-        leaves, structure = flatten((args, kwargs))
-        flat = FlatFunction(lambda args, kwargs: f(*args, **kwargs), structure)
-        return Graph(*_core.make_graph(flat, _spec.encode(leaves)))
-
-    return trace
+    return functools.partial(_trace, f)

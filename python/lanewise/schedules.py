@@ -3,12 +3,12 @@
 Each `rate` is a number or an array with no axes, and may be traced.
 """
 
+import copy
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from . import _core
 from ._core import Array
-from ._flat import shielded
 from ._typing import ArrayLike
 
 __all__ = [
@@ -56,7 +56,7 @@ def _from_capsule(capsule: object, origin: _Origin) -> Schedule:
 
 def _schedule(make: Callable[..., object], rate: ArrayLike, *settings: float) -> Schedule:
     """The rate that is kept for pickling must not follow a later `rate *= 2` of the caller's."""
-    return _from_capsule(make(rate, *settings), (_schedule, (make, shielded(rate), *settings)))
+    return _from_capsule(make(rate, *settings), (_schedule, (make, copy.copy(rate), *settings)))
 
 
 def _as_function(rate: _Rate) -> _Function:

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "lanewise/optim.h"
+#include "ops/unchanged.h"
 #include "train/formula.h"
 
 bool schedule_check(lw_scope *s, const char *operation, const lw_function *f) {
@@ -49,6 +50,7 @@ static lw_function *curve_new(lw_scope *s, lw_array *rate, curve c) {
         read_scalar(s, c.name, rate, LW_FLOAT64, &number);
         require_within(s, c.name, "the rate", number, 0, INFINITY);
     }
+    rate = unchanged(s, rate);
     lw_function *f = function_derive(s, follow_curve, 1, 1, (function_parts){{rate}}, sizeof c);
     if (scope_ok(s)) *(curve *)f->settings = c;
     return f;

@@ -61,6 +61,10 @@ def test_a_transformed_function(f, wanted):
     assert f(X).tolist() == sent(f)(X).tolist() == copy.deepcopy(f)(X).tolist() == wanted
 
 
+def test_make_graph():
+    assert sent(lw.make_graph(lw.sin))(X).ops == ["sin"]
+
+
 def test_a_decorated_function_goes_by_its_name():
     assert sent(decorated) is decorated and sent(decorated_with_a_rule) is decorated_with_a_rule
 
@@ -84,11 +88,13 @@ def halving(t):
     return 0.5**t
 
 
-def test_schedules():
-    rate = lw.asarray(4.0)
+@pytest.mark.parametrize("make", [lw.asarray, np.array])
+def test_a_schedule_and_its_pickle_keep_the_rate_that_was_given(make):
+    rate = make(4.0)
     joined = schedules.join([schedules.linear_warmup(rate, 2), rate, halving], [2, 3])
     rate += 1
-    assert sent(joined)(np.arange(5)).tolist() == [0, 2, 4, 1, 0.5]
+    for f in joined, sent(joined):
+        assert f(np.arange(5)).tolist() == [0, 2, 4, 1, 0.5]
 
 
 @pytest.mark.parametrize("rate", [0.5, schedules.cosine(0.5, 3), halving])

@@ -20,7 +20,7 @@ bench: python
 	"$(BIN)/python" bench/run.py
 
 # On the first GPU, or on the one that LANEWISE_TEST_DEVICE names. The peers that it is timed against
-# are those that .venv can import: see docs/gpu-whole-arrays.md.
+# are those that .venv can import: see docs/gpu.md.
 gpu: python
 	"$(BIN)/python" -m lanewise doctor
 	"$(BIN)/python" -c 'import lanewise as lw, sys; sys.exit(not lw.devices()[1:] and "There is no GPU.")'

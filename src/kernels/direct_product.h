@@ -51,8 +51,40 @@ static inline vector with_one_nan(vector v) {
 /* The processor's own prefetching stops at each page, and keeps too few lines on their way. */
 static inline void prefetch_beyond(const char *place) { __builtin_prefetch(place + 2048); }
 
-/* `rows` rows, from `top`, of every item of the run. It is a constant, so the sums are registers.
- */
+/* Left to itself, the compiler keeps an offset for every row, which is more than there are
+ * registers for. It cannot do so with a pointer that it does not see through. */
+static inline const char *advanced(const char *place, int64_t bytes) {
+    place += bytes;
+    __asm__("" : "+r"(place));
+    return place;
+}
+
+static inline scalar scalar_at(const char *place) { return *(const scalar *)place; }
+
+/* One vector's width of `rows` rows. That is a constant, so the sums are registers. */
+static inline __attribute__((always_inline)) void
+multiply_strip(product_run run, const char *a, const char *b, char *c, int rows, row_mask mask) {
+    vector sums[MOST_DIRECT_ROWS];
+    const char *fours[MOST_DIRECT_ROWS / 4]; /* of rows of a, at column k */
+    for (int i = 0; i < rows; i++) sums[i] = (vector){0};
+    for (int i = 0; i < rows; i += 4) fours[i / 4] = a + i * run.a_row;
+    for (int64_t k = 0; k < run.depth; k++, b += run.b_row) {
+        vector b_row = load_masked(b, mask);
+        prefetch_beyond(b);
+        for (int i = 0; i < rows; i++)
+            sums[i] = add_multiple(scalar_at(fours[i / 4] + i % 4 * run.a_row), b_row, sums[i]);
+        for (int i = 0; i < rows; i += 4) fours[i / 4] = advanced(fours[i / 4], run.a_column);
+    }
+    for (int i = 0; i < rows; i++) {
+        store_masked(c, mask, with_one_nan(sums[i]));
+        prefetch_beyond(a);
+        prefetch_beyond(c);
+        a = advanced(a, run.a_row);
+        c = (char *)advanced(c, run.n * (int64_t)sizeof(scalar));
+    }
+}
+
+/* `rows` rows, from `top`, of every item of the run. */
 static inline __attribute__((always_inline)) void multiply_rows(product_run run, int64_t top,
                                                                 int rows) {
     int64_t c_row = run.n * (int64_t)sizeof(scalar);
@@ -62,21 +94,7 @@ static inline __attribute__((always_inline)) void multiply_rows(product_run run,
         for (int64_t left = 0; left < c_row; left += VECTOR_BYTES) {
             int64_t remaining = (c_row - left) / (int64_t)sizeof(scalar);
             row_mask mask = first_lanes(remaining < VECTOR_LENGTH ? remaining : VECTOR_LENGTH);
-            vector sums[MOST_DIRECT_ROWS];
-            for (int i = 0; i < rows; i++) sums[i] = (vector){0};
-            for (int64_t k = 0; k < run.depth; k++) {
-                vector b_row = load_masked(b + k * run.b_row + left, mask);
-                prefetch_beyond(b + k * run.b_row + left);
-                const char *a_column = a + k * run.a_column;
-                for (int i = 0; i < rows; i++)
-                    sums[i] =
-                        add_multiple(*(const scalar *)(a_column + i * run.a_row), b_row, sums[i]);
-            }
-            for (int i = 0; i < rows; i++) {
-                store_masked(c + i * c_row + left, mask, with_one_nan(sums[i]));
-                prefetch_beyond(c + i * c_row + left);
-                prefetch_beyond(a + i * run.a_row);
-            }
+            multiply_strip(run, a, b + left, c + left, rows, mask);
         }
         a += run.a_item;
         b += run.b_item;
@@ -84,11 +102,35 @@ static inline __attribute__((always_inline)) void multiply_rows(product_run run,
     }
 }
 
+/* A sum of one term. Like any other it starts from zero, which decides the sign of a zero. */
+static inline vector only_term(scalar a, vector b) {
+    return with_one_nan(add_multiple(a, b, (vector){0}));
+}
+
+/* An outer product only stores, and that is fastest in order. */
+static void multiply_outer(product_run run) {
+    int64_t c_row = run.n * (int64_t)sizeof(scalar), whole = c_row / VECTOR_BYTES * VECTOR_BYTES;
+    row_mask rest = first_lanes(run.n % VECTOR_LENGTH);
+    for (int64_t item = 0; item < run.count; item++, run.a += run.a_item, run.b += run.b_item)
+        for (int64_t i = 0; i < run.m; i++, run.c += c_row) {
+            scalar a = scalar_at(run.a + i * run.a_row);
+            for (int64_t left = 0; left < whole; left += VECTOR_BYTES) {
+                vector part = only_term(a, load_vector(run.b + left, VECTOR_BYTES));
+                memcpy(run.c + left, &part, sizeof part);
+            }
+            if (whole < c_row)
+                store_masked(run.c + whole, rest, only_term(a, load_masked(run.b + whole, rest)));
+        }
+}
+
 /* Bands are of about equal height, since a short one has too few sums to keep the processor busy.
- * But an outer product only stores, and that is fastest in order. */
+ */
 static void multiply_directly(const product_run *run) {
-    bool goes_by_rows = run->depth == 1 && run->n > VECTOR_LENGTH;
-    int64_t bands = goes_by_rows ? run->m : (run->m + MOST_DIRECT_ROWS - 1) / MOST_DIRECT_ROWS;
+    if (run->depth == 1 && run->n > VECTOR_LENGTH) {
+        multiply_outer(*run);
+        return;
+    }
+    int64_t bands = (run->m + MOST_DIRECT_ROWS - 1) / MOST_DIRECT_ROWS;
     for (int64_t top = 0, rows; bands > 0; bands--, top += rows) {
         switch (rows = (run->m - top) / bands) {
         case 1: multiply_rows(*run, top, 1); break;

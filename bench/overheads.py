@@ -1,5 +1,6 @@
 """What calls cost when there is little to compute, and how the work scales."""
 
+import compileall
 import os
 import signal
 import subprocess
@@ -128,6 +129,7 @@ def _ctrl_c() -> Iterator[Row]:
 
 
 def _import() -> Iterator[Row]:
+    compileall.compile_dir(lw.__path__[0], quiet=1)  # as pip does, and did for NumPy
     commands = {m: [sys.executable, "-c", f"import {m}"] for m in ["lanewise", "numpy"]}
     times = best_times({m: partial(subprocess.check_call, c) for m, c in commands.items()})
     yield _at_most("starting Python and importing", *times.values(), "NumPy", 1.5)

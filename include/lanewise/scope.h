@@ -38,8 +38,8 @@ LW_API void lw_scope_cancel(lw_scope *s);
 LW_API size_t lw_scope_mark(const lw_scope *s);
 LW_API void lw_scope_rewind(lw_scope *s, size_t mark, lw_array *const *keep, size_t count);
 
-/* Keeps an array or a function alive beyond its scope, until the matching release. Both are safe
- * from any thread, and harmless on NULL. */
+/* Keeps an array, a function or any other handle alive beyond its scope, until the matching
+ * release. Both are safe from any thread, and harmless on NULL. */
 LW_API void lw_retain(void *handle);
 LW_API void lw_release(void *handle);
 

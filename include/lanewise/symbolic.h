@@ -65,7 +65,7 @@ LW_API void lw_check_dims(lw_scope *s, lw_dim a, lw_relation relation, lw_dim b,
 
 /* Cuts an axis into `count` parts of these lengths, which must add up to its size. Unlike positions
  * for lw_split, symbolic lengths cost time in proportion to their number. */
-LW_API void lw_split_lengths(lw_scope *s, lw_array *x, int axis, int count, const lw_dim *lengths,
+LW_API void lw_split_by_dims(lw_scope *s, lw_array *x, int axis, int count, const lw_dim *lengths,
                              lw_array **parts);
 
 #endif

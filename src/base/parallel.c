@@ -63,9 +63,9 @@ static void run_long(lw_scope *s, const parallel_loop *loop, double nanoseconds)
     block scratch = block_allocate(s, saturating_multiply(shared.scratch_stride, threads));
     if (!scratch.data) return;
     shared.scratch = scratch.data;
-    if (s->host) s->host->begin_long_work(s);
+    begin_long_work(s);
     pool_run(s, threads - 1, claim_and_run, &shared);
-    if (s->host) s->host->end_long_work(s);
+    end_long_work(s);
     block_free(scratch);
 }
 

@@ -26,6 +26,14 @@ struct lw_scope {
     char message[640];
 };
 
+/* Between these, which do not nest, other threads of the scope's host may run. */
+static inline void begin_long_work(lw_scope *s) {
+    if (s->host) s->host->begin_long_work(s);
+}
+static inline void end_long_work(lw_scope *s) {
+    if (s->host) s->host->end_long_work(s);
+}
+
 /* For a scope on the stack. */
 void scope_init(lw_scope *s, const scope_host *host);
 void scope_destroy(lw_scope *s);

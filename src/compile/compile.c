@@ -4,7 +4,7 @@
 
 static void compile_bodies(lw_scope *s, graph *g, const node *n) {
     for (const field *f = n->primitive->attributes.fields; f && f->name; f++) {
-        graph *body = graph_in(n, f);
+        graph *body = held_graph(n->attributes, f);
         if (!body) continue;
         size_t mark = lw_scope_mark(s);
         array_list like = arrays_like_values(s, body->input_count, body->inputs);

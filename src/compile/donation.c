@@ -1,14 +1,11 @@
 #include "compile/donation.h"
 
 #include "graph/trace.h"
+#include "ops/ops.h"
 
 typedef struct {
     int64_t holders;
 } donation_attributes;
-
-static void donation_shape(lw_scope *s, call *c) {
-    declare_result(s, c, 0, c->operands[0]->dtype, 0, NULL);
-}
 
 /* The evaluator holds one more reference than the caller. */
 static void donation_perform(lw_scope *s, const call *c) {
@@ -31,7 +28,7 @@ static const primitive donate = {
     .operand_count = 1,
     .result_count = 1,
     .attributes = SCHEMA(donation_attributes, FIELD(donation_attributes, holders, FIELD_INTEGER)),
-    .shape = donation_shape,
+    .shape = identity_shape,
     .flags = PERFORMS_ANYWHERE,
     .perform = donation_perform,
 };

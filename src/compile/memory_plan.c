@@ -40,8 +40,8 @@ static bool may_allocate(const lifetime *lives, const node *n) {
 static int64_t plan_bodies(lw_scope *s, const node *n, memory_plan *plan) {
     int64_t peak = 0;
     for (const field *f = n->primitive->attributes.fields; f && f->name; f++) {
-        if (!graph_in(n, f)) continue;
-        memory_plan body = plan_memory(s, graph_in(n, f));
+        if (!held_graph(n->attributes, f)) continue;
+        memory_plan body = plan_memory(s, held_graph(n->attributes, f));
         plan->region_count += body.region_count;
         plan->buffer_count += body.buffer_count;
         peak = larger(peak, body.peak_bytes);

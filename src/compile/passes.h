@@ -31,9 +31,4 @@ typedef struct {
 /* The arrays that a run makes, each at its largest, if the inputs are row-major. */
 memory_plan plan_memory(lw_scope *s, const graph *g);
 
-/* The graph in a node's attribute, or NULL if that is something else. */
-static inline graph *graph_in(const node *n, const field *f) {
-    return f->kind == FIELD_GRAPH ? *(graph *const *)field_in(n->attributes, f) : NULL;
-}
-
 #endif

@@ -28,12 +28,12 @@ static bool is_free(lw_scope *s, int slot) {
 }
 
 static void give_way(lw_scope *s, int64_t nanoseconds) {
-    if (s->host) s->host->begin_long_work(s);
+    begin_long_work(s);
     if (nanoseconds > 0)
         nanosleep(&(struct timespec){0, (long)nanoseconds}, NULL);
     else
         sched_yield();
-    if (s->host) s->host->end_long_work(s);
+    end_long_work(s);
 }
 
 /* Data moves only while we ask. But a rank that is early has nothing to move, and sleeps for a

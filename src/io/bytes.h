@@ -31,10 +31,10 @@ static inline bool may_go_on(lw_scope *s) {
 
 /* Lets an interpreter's other threads run while that many bytes are moved. These do not nest. */
 static inline void begin_transfer(lw_scope *s, int64_t size) {
-    if (s->host && size >= PIECE_BYTES) s->host->begin_long_work(s);
+    if (size >= PIECE_BYTES) begin_long_work(s);
 }
 static inline void end_transfer(lw_scope *s, int64_t size) {
-    if (s->host && size >= PIECE_BYTES) s->host->end_long_work(s);
+    if (size >= PIECE_BYTES) end_long_work(s);
 }
 
 #endif

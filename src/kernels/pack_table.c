@@ -1,8 +1,6 @@
 /* Compiled once per instruction set, to define PACK_TABLE. */
 #include "kernels/pack_table.h"
 
-#include <stdbool.h>
-
 #include "kernels/quads.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -54,6 +52,38 @@ static void pack64(const pack_job *job) { move_tile(job, 8, true); }
 static void unpack32(const pack_job *job) { move_tile(job, 4, false); }
 static void unpack64(const pack_job *job) { move_tile(job, 8, false); }
 
+typedef uint32_t __attribute__((aligned(1), may_alias)) word;
+
+/* With a constant width, the compiler makes shuffles of this. */
+ALWAYS_INLINE void move_points(word *restrict points, int64_t width, word *restrict x,
+                               word *restrict y, word *restrict z, bool packing) {
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < VECTOR_BYTES / 4; i++, points += width) {
+        if (packing) {
+            x[i] = points[0], y[i] = points[1];
+            if (width == 3) z[i] = points[2];
+        } else {
+            points[0] = x[i], points[1] = y[i];
+            if (width == 3) points[2] = z[i];
+        }
+    }
+}
+
+static void move_short_items(char *data, int64_t width, char *tile, int64_t pitch, bool packing) {
+    for (int64_t first = 0; first < pitch; first += VECTOR_BYTES / 4) {
+        word *points = (word *)data + first * width;
+        word *x = (word *)tile + first, *y = x + pitch;
+        if (width == 2 && packing)
+            move_points(points, 2, x, y, NULL, true);
+        else if (width == 2)
+            move_points(points, 2, x, y, NULL, false);
+        else if (packing)
+            move_points(points, 3, x, y, y + pitch, true);
+        else
+            move_points(points, 3, x, y, y + pitch, false);
+    }
+}
+
 ALWAYS_INLINE void copy_elements(char *restrict to, int64_t to_step, const char *restrict from,
                                  int64_t from_step, int64_t count, int64_t size) {
     if (from_step == 0 && to_step == size) /* a fill, which vectorises */
@@ -85,4 +115,5 @@ static void copy_rows(char *to, int64_t to_step, const char *from, int64_t from_
     }
 }
 
-const pack_table PACK_TABLE = {VECTOR_BYTES, copy_rows, pack32, pack64, unpack32, unpack64};
+const pack_table PACK_TABLE = {VECTOR_BYTES, copy_rows, pack32,          pack64,
+                               unpack32,     unpack64,  move_short_items};

@@ -3,6 +3,7 @@
 #ifndef LANEWISE_KERNELS_PACK_TABLE_H
 #define LANEWISE_KERNELS_PACK_TABLE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { PACK_SHORTEST_ITEM = 16 }; /* in bytes */
@@ -25,6 +26,8 @@ typedef struct {
     void (*pack64)(const pack_job *job);
     void (*unpack32)(const pack_job *job);
     void (*unpack64)(const pack_job *job);
+    /* For `pitch` items of two or three 4-byte elements, which follow one another in `data`. */
+    void (*move_short_items)(char *data, int64_t width, char *tile, int64_t pitch, bool packing);
 } pack_table;
 
 #endif

@@ -98,7 +98,7 @@ void split_with_rest(lw_scope *s, lw_array *x, int axis, int count, lw_dim *leng
     split_axis(s, x, axis, count, lengths, parts);
 }
 
-void lw_split_lengths(lw_scope *s, lw_array *x, int axis, int count, const lw_dim *lengths,
+void lw_split_by_dims(lw_scope *s, lw_array *x, int axis, int count, const lw_dim *lengths,
                       lw_array **parts) {
     if (!check_arguments(s, x, &axis, count, parts)) return;
     lw_dim total = lw_dim_sum(s, count, lengths);

@@ -120,8 +120,8 @@ lw_outcome monitor_wait(lw_scope *s, const char *operation, const request *r, do
 
     double nanoseconds = timeout * SECOND;
     int64_t deadline = nanoseconds < 0x1p62 ? clock_now() + (int64_t)nanoseconds : INT64_MAX;
-    if (s->host) s->host->begin_long_work(s);
+    begin_long_work(s);
     outcome = keep_looking(s, r, deadline);
-    if (s->host) s->host->end_long_work(s);
+    end_long_work(s);
     return outcome;
 }

@@ -55,7 +55,7 @@ static void split_by_lengths(lw_scope *s, lw_array *x, lw_array *lengths, int ax
         read_traced(s, checked, size, scale, sizes);
     else
         read_known(s, lengths, scale ? &size : NULL, sizes);
-    lw_split_lengths(s, x, axis, count, sizes, parts);
+    lw_split_by_dims(s, x, axis, count, sizes, parts);
 }
 
 void lw_split_by_lengths(lw_scope *s, lw_array *x, lw_array *lengths, int axis, bool scale,

@@ -43,7 +43,7 @@ static lw_array *use_split(lw_scope *s, lw_array *x, lw_array *y) {
     lw_array *parts[] = {x, y, x, y, x, y, x, y, x, y};
     lw_dim lengths[COUNT_OF(parts)];
     for (int i = 0; i < COUNT_OF(parts); i++) lengths[i] = x->shape[0];
-    lw_split_lengths(s, lw_concat(s, COUNT_OF(parts), parts, 0), 0, COUNT_OF(parts), lengths,
+    lw_split_by_dims(s, lw_concat(s, COUNT_OF(parts), parts, 0), 0, COUNT_OF(parts), lengths,
                      parts);
     return parts[7];
 }

@@ -38,7 +38,7 @@ static void mean_of_rest(lw_scope *s, lw_array *const *in, lw_array **out, void 
     lw_check_dims(s, rest, LW_GREATER, 0, "something is left");
     lw_check(s, lw_isfinite(s, in[0]), "all are finite");
     lw_array *parts[PARTS];
-    lw_split_lengths(s, in[0], 0, PARTS, lengths, parts);
+    lw_split_by_dims(s, in[0], 0, PARTS, lengths, parts);
     out[0] =
         lw_divide(s, lw_sum(s, parts[PARTS - 1], LW_ALL_AXES, NULL, false), lw_dim_value(s, rest));
 }

@@ -86,11 +86,14 @@ static void move_by_row(const port *p, window w, char *tile, bool loading) {
     }
 }
 
+static bool fills_vectors(const port *p, window w) {
+    return (w.pitch * p->size & (p->pack->vector_bytes - 1)) == 0;
+}
+
 static bool move_by_vector(const port *p, window w, const int64_t *offsets, char *tile,
                            bool loading) {
     bool suits = p->is_dense && (p->size == 4 || p->size == 8) &&
-                 w.row_count * p->size >= PACK_SHORTEST_ITEM &&
-                 (w.pitch * p->size & (p->pack->vector_bytes - 1)) == 0 &&
+                 w.row_count * p->size >= PACK_SHORTEST_ITEM && fills_vectors(p, w) &&
                  (!p->order || w.row_count == p->rows);
     if (!suits) return false;
     pack_job job = {p->data + w.first_row * p->size, offsets, w.row_count, p->order, tile, w.pitch};
@@ -99,6 +102,18 @@ static bool move_by_vector(const port *p, window w, const int64_t *offsets, char
     else
         (loading ? p->pack->pack64 : p->pack->unpack64)(&job);
     return true;
+}
+
+/* Points in the plane or in space, which are too short for move_by_vector. */
+static bool move_short_items(const port *p, window w, char *tile, bool loading) {
+    int64_t item_bytes = p->rows * p->size;
+    bool suits = p->is_dense && !p->order && p->size == 4 && item_bytes < PACK_SHORTEST_ITEM &&
+                 p->items.rank == 1 && p->items.axes[0].stride == item_bytes &&
+                 w.row_count == p->rows && w.item_count == w.pitch && fills_vectors(p, w);
+    if (suits)
+        p->pack->move_short_items(p->data + w.first_item * item_bytes, p->rows, tile, w.pitch,
+                                  loading);
+    return suits;
 }
 
 ALWAYS_INLINE void move_by_element(const port *p, window w, const int64_t *offsets, char *tile,
@@ -122,6 +137,7 @@ ALWAYS_INLINE void move(const port *p, window w, char *tile, bool loading) {
         move_by_row(p, w, tile, loading);
         return;
     }
+    if (move_short_items(p, w, tile, loading)) return;
     int64_t offsets[TRANSPOSED_PITCH_LIMIT];
     layout_offsets(&p->items, w.first_item, w.item_count, offsets);
     if (w.pitch == 1) {

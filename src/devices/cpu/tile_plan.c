@@ -15,7 +15,9 @@ enum {
     PACKED_GROUP = 16,      /* items that fill whole vectors */
     BAND_BYTES = 2048,      /* that are read from each column */
     BEYOND_CACHE = 1 << 20, /* bytes of one array */
-    LARGEST_SHARE = 1024    /* more lines than this at once would only wait for one another */
+    LARGEST_SHARE = 1024,   /* more lines than this at once would only wait for one another */
+    /* But packing reads in an order that the processor cannot foresee, and would wait longer. */
+    LARGEST_PACKED_SHARE = 32 << 10
 };
 
 /* Returns the bytes of scratch that the kernel needs. */
@@ -174,15 +176,18 @@ static void size_tile(tile_plan *plan, int64_t port_limit) {
 
 static void plan_lookaheads(lw_scope *s, tile_plan *plan) {
     const region *r = plan->job.region;
-    if (plan->has_lanes || plan->crossings || !(plan->is_row_wise || plan->is_elementwise)) return;
+    if (plan->crossings || plan->calls_lapack) return;
+    bool is_packed = !plan->is_row_wise && !plan->is_elementwise;
     int count = r->input_count + r->output_count, step_count = 0;
     for (const region_step *each = r->steps; each; each = each->next)
         step_count += !each->is_shared;
-    for (int i = 0; i < count && step_count > 2; i++) {
+    if (step_count < (is_packed ? 1 : 3)) return;
+    for (int i = 0; i < count; i++) {
         const port *p = &plan->ports[i];
         int64_t item_bytes = p->rows * p->size, bytes = item_bytes * plan->tile_size;
         int64_t share = round_up(divide_up(bytes, step_count), CACHE_LINE);
         if (p->items.axes[0].stride != item_bytes || bytes < CACHE_LINE ||
+            (is_packed && p->items.rank > 1) ||
             larger(item_bytes * plan->job.item_count, plan->job.company_bytes) < BEYOND_CACHE)
             continue;
         if (!plan->lookaheads)
@@ -190,7 +195,8 @@ static void plan_lookaheads(lw_scope *s, tile_plan *plan) {
         if (!plan->lookaheads) return;
         const slot *own = i < r->input_count ? r->inputs[i] : r->outputs[i - r->input_count];
         plan->lookaheads[plan->lookahead_count++] =
-            (lookahead){own->number, bytes, smaller(share, LARGEST_SHARE)};
+            (lookahead){i, own->number, bytes,
+                        smaller(share, is_packed ? LARGEST_PACKED_SHARE : LARGEST_SHARE)};
     }
 }
 

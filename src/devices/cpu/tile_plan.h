@@ -25,10 +25,11 @@ typedef struct {
     int64_t offset; /* of the band in a thread's scratch */
 } crossing;
 
-/* An array that is worked on where it lies. Only one step of a tile touches it, and memory would
- * idle during the rest, so each step first asks for a share of what the next tile will need. */
+/* An array whose tiles follow one another in memory. It is touched only once in a tile, and memory
+ * would idle during the rest, so each step first asks for a share of what the next tile will need.
+ */
 typedef struct {
-    int slot_number;
+    int port, slot_number;
     int64_t distance, share; /* in bytes: to the next tile, and for each step */
 } lookahead;
 
@@ -60,7 +61,7 @@ typedef struct {
 
 /* What a thread remembers between tiles. */
 typedef struct {
-    int64_t pitch, longest_pitch;
+    int64_t first_item, pitch, longest_pitch;
     char *rows[]; /* where each slot is, which for a plain run of memory is the array itself */
 } tile_state;
 

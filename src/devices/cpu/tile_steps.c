@@ -78,8 +78,11 @@ PREFETCHES void look_ahead(const tile_plan *plan, const tile_state *state, int64
     for (int i = 0; i < plan->lookahead_count; i++) {
         lookahead next = plan->lookaheads[i];
         int64_t done = turn * next.share;
-        prefetch_run(state->rows[next.slot_number] + next.distance + done,
-                     smaller(next.share, next.distance - done));
+        const port *p = &plan->ports[next.port];
+        const char *here = p->items.rank == 1
+                               ? p->data + state->first_item * p->items.axes[0].stride
+                               : state->rows[next.slot_number];
+        prefetch_run(here + next.distance + done, smaller(next.share, next.distance - done));
     }
 }
 

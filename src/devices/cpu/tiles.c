@@ -54,6 +54,7 @@ static void run_tile(const tile_plan *plan, window w, int64_t band_position, wor
     const region *r = plan->job.region;
     const port *outputs = plan->ports + r->input_count;
     tile_state *state = (tile_state *)self->scratch;
+    state->first_item = w.first_item;
     bool shared_remain = set_pitch(plan, state, w.pitch);
     load_inputs(plan, w, band_position, shared_remain, self);
     for (int i = 0; i < r->output_count; i++) place(plan, r->outputs[i], &outputs[i], w, self);

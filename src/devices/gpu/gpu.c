@@ -163,9 +163,9 @@ const device *gpu_open(lw_scope *s, const char *name) {
     }
     gpu_state *gpu = ordinal < GPU_MOST_DEVICES ? families[kind].opened[ordinal] : NULL;
     if (!gpu) {
-        begin_blocking(s);
+        begin_long_work(s);
         gpu = open_slowly(s, name, kind, ordinal);
-        end_blocking(s);
+        end_long_work(s);
     }
     return gpu_check(s, gpu) ? &gpu->device : NULL;
 }

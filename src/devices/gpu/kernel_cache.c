@@ -93,10 +93,10 @@ gpu_kernel *gpu_compile(lw_scope *s, const device *d, const char *source) {
     gpu_kernel *kernel = recall(gpu, source, length);
     if (!kernel && scope_continues(s)) {
         do {
-            begin_blocking(s);
+            begin_long_work(s);
             kernel = build(s, gpu, source, length);
             if (kernel) remember(gpu, kernel);
-            end_blocking(s);
+            end_long_work(s);
         } while (gpu_pool_makes_room(s, gpu));
         scope_poll(s);
     }

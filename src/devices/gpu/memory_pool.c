@@ -94,9 +94,9 @@ static void trim(lw_scope *s, gpu_state *gpu, bool includes_idle) {
         while ((b = pop(&pool->idle[i]))) push(&unwanted, b);
     for (b = unwanted; b; b = b->next) pool->idle_bytes -= b->capacity;
     pthread_mutex_unlock(&gpu->mutex);
-    begin_blocking(s);
+    begin_long_work(s);
     while ((b = pop(&unwanted))) discard(b);
-    end_blocking(s);
+    end_long_work(s);
 }
 
 bool gpu_pool_makes_room(lw_scope *s, gpu_state *gpu) {

@@ -70,12 +70,4 @@ void gpu_pool_repay(gpu_state *gpu);
  * and returns true, for another try. */
 bool gpu_pool_makes_room(lw_scope *s, gpu_state *gpu);
 
-/* Between these, other threads of the scope's host may run. */
-static inline void begin_blocking(lw_scope *s) {
-    if (s->host) s->host->begin_long_work(s);
-}
-static inline void end_blocking(lw_scope *s) {
-    if (s->host) s->host->end_long_work(s);
-}
-
 #endif

@@ -48,12 +48,12 @@ void gpu_download(lw_scope *s, const device *d, const object *buffer, int64_t of
                   int64_t size) {
     gpu_state *gpu = gpu_state_of(d);
     if (!gpu_check(s, gpu)) return;
-    begin_blocking(s);
+    begin_long_work(s);
     drain(s, gpu);
     if (scope_ok(s) && size > 0)
         gpu->driver->download(s, &gpu->session, ((const gpu_buffer *)buffer)->memory, offset, host,
                               size);
-    end_blocking(s);
+    end_long_work(s);
     gpu_pool_repay(gpu);
 }
 
@@ -81,10 +81,10 @@ void gpu_upload(lw_scope *s, const device *d, const object *buffer, int64_t offs
     if (!gpu_check(s, gpu) || size == 0) return;
     void *memory = ((const gpu_buffer *)buffer)->memory;
     if (size <= LARGEST_STAGED && upload_through_ring(s, gpu, memory, offset, host, size)) return;
-    begin_blocking(s);
+    begin_long_work(s);
     drain(s, gpu);
     if (scope_ok(s)) gpu->driver->upload(s, &gpu->session, memory, offset, host, size, true);
-    end_blocking(s);
+    end_long_work(s);
 }
 
 void gpu_launch(lw_scope *s, gpu_kernel *kernel, int64_t group_count, int group_size,

@@ -38,12 +38,6 @@ static inline void substitute_factors(matrix lu, matrix b, stop_signal *stop) {
     substitute_upper(lu, false, b, stop);
 }
 
-/* b <- U^-1 L^-1 P b */
-static inline void substitute_lu(matrix lu, vector pivots, matrix b, stop_signal *stop) {
-    apply_pivots(pivots, b, stop);
-    substitute_factors(lu, b, stop);
-}
-
 /* A zero pivot is no failure here. A matrix that did fail has no exchanges. */
 static inline void finish_lu(argument_list *io, matrix a, vector pivots, stop_signal *stop) {
     argument status = next_argument(io);

@@ -86,11 +86,11 @@ static void run_with_deputy(lw_scope *s, solver by, const region *r, array_list 
     scope_init(&routines, NULL);
     stages.host_state = s;
     by.scope = &routines;
-    if (s->host) s->host->begin_long_work(s);
+    begin_long_work(s);
     lapack_set_deputy(&by.routines);
     cpu_run(&stages, r, inputs.items, outputs.items);
     lapack_set_deputy(NULL);
-    if (s->host) s->host->end_long_work(s);
+    end_long_work(s);
     scope_continues(s);
     pass_on_error(s, &routines);
     pass_on_error(s, &stages);

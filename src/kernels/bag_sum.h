@@ -12,7 +12,7 @@ typedef term term_vector __attribute__((vector_size(VECTOR_BYTES)));
 enum {
     TERMS = VECTOR_BYTES / sizeof(term),
     STRIP_VECTORS = VECTOR_BYTES == 64 ? 4 : 8, /* the sums that stay in registers */
-    ROWS_AHEAD = 24
+    ROWS_AHEAD = 48
 };
 
 static inline term term_of(scalar x) {

@@ -30,15 +30,19 @@ static void read_numbers(const char *folder, const char *name, int64_t numbers[2
 }
 
 /* Version 2 of control groups keeps the quota and its period in one file, version 1 in two. */
-static int64_t folder_quota(const char *folder) {
+static int64_t folder_quota(const char *folder, bool is_version_2) {
     int64_t quota[2], period[2];
-    read_numbers(folder, "cpu.max", quota);
+    read_numbers(folder, is_version_2 ? "cpu.max" : "cpu.cfs_quota_us", quota);
     period[0] = quota[1];
-    if (quota[0] <= 0) {
-        read_numbers(folder, "cpu.cfs_quota_us", quota);
-        read_numbers(folder, "cpu.cfs_period_us", period);
-    }
+    if (!is_version_2 && quota[0] > 0) read_numbers(folder, "cpu.cfs_period_us", period);
     return quota[0] > 0 && period[0] > 0 ? divide_up(quota[0], period[0]) : MAX_THREADS;
+}
+
+/* The names are joined by commas, and cpuset and cpuacct are others. */
+static bool lists_cpu(const char *controllers) {
+    for (const char *at = controllers; (at = strstr(at, "cpu")); at++)
+        if (at[3] == ',' || at[3] == '\0') return true;
+    return false;
 }
 
 /* Each line of the membership file is "id:controllers:path", and every ancestor's quota binds. */
@@ -53,10 +57,12 @@ int cgroup_quota(const char *root, const char *membership_file) {
         char *path = controllers ? strchr(++controllers, ':') : NULL;
         if (!path) continue;
         *path++ = '\0';
-        if (*controllers && !strstr(controllers, "cpu")) continue;
-        snprintf(folder, sizeof folder, "%s/%s%s", root, controllers, path);
+        bool is_version_2 = !*controllers;
+        if (!is_version_2 && !lists_cpu(controllers)) continue;
+        snprintf(folder, sizeof folder, "%s/%s%s", root, controllers,
+                 strcmp(path, "/") ? path : "");
         while (strlen(folder) > strlen(root)) {
-            quota = smaller(quota, folder_quota(folder));
+            quota = smaller(quota, folder_quota(folder, is_version_2));
             *strrchr(folder, '/') = '\0';
         }
     }
@@ -64,13 +70,16 @@ int cgroup_quota(const char *root, const char *membership_file) {
     return (int)quota;
 }
 
-static int available_processors(void) {
-    int64_t count = sysconf(_SC_NPROCESSORS_ONLN);
+static int64_t allowed_processors(void) {
 #ifdef __linux__
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) count = CPU_COUNT(&allowed);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
 #endif
-    return (int)clamp(count, 1, cgroup_quota("/sys/fs/cgroup", "/proc/self/cgroup"));
+    return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static int available_processors(void) {
+    return (int)clamp(allowed_processors(), 1, cgroup_quota("/sys/fs/cgroup", "/proc/self/cgroup"));
 }
 
 static int default_thread_count(void) {

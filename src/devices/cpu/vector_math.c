@@ -18,28 +18,36 @@ static const char *const names[OP_COUNT] = {
 
 enum { FIRST_ABI = 'b', ABI_COUNT = 4, WORTH_A_WARNING = 1 << 20 };
 
-static vector_function functions[ABI_COUNT][2][OP_COUNT]; /* float32, then float64 */
+static void *library;
+static void open_library(void) { library = dlopen("libmvec.so.1", RTLD_NOW | RTLD_LOCAL); }
 
 /* The vector function ABI spells powf on 8 lanes of AVX2 as _ZGVdN8vv_powf. */
-static void look_up(void *library, const instruction_set *isa, lw_dtype dtype, scalar_op op) {
+static vector_function look_up(const instruction_set *isa, lw_dtype dtype, scalar_op op) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_library);
     char symbol[32];
     snprintf(symbol, sizeof symbol, "_ZGV%cN%d%s_%s%s", isa->vector_abi,
              isa->pack->vector_bytes / dtype_size(dtype), op < OP_ADD ? "v" : "vv", names[op],
              dtype == LW_FLOAT32 ? "f" : "");
-    void *address = dlsym(library, symbol);
-    memcpy(&functions[isa->vector_abi - FIRST_ABI][dtype - LW_FLOAT32][op], &address,
-           sizeof address);
+    void *address = library ? dlsym(library, symbol) : NULL;
+    vector_function found;
+    memcpy(&found, &address, sizeof found);
+    return found;
 }
 
-static void load(void) {
-    void *library = dlopen("libmvec.so.1", RTLD_NOW | RTLD_LOCAL);
-    const instruction_set *isa;
-    for (int i = 0; library && (isa = isa_available(i)); i++)
-        for (int op = 0; op < OP_COUNT && isa->vector_abi; op++) {
-            if (!names[op]) continue;
-            look_up(library, isa, LW_FLOAT32, (scalar_op)op);
-            look_up(library, isa, LW_FLOAT64, (scalar_op)op);
-        }
+/* Threads that look for the same function at once find the same. */
+static vector_function remembered(const instruction_set *isa, lw_dtype dtype, scalar_op op) {
+    typedef struct {
+        _Atomic(vector_function) function;
+        atomic_bool is_known;
+    } memory;
+    static memory memories[ABI_COUNT][2][OP_COUNT]; /* float32, then float64 */
+    memory *own = &memories[isa->vector_abi - FIRST_ABI][dtype - LW_FLOAT32][op];
+    if (!atomic_load(&own->is_known)) {
+        atomic_store(&own->function, look_up(isa, dtype, op));
+        atomic_store(&own->is_known, true);
+    }
+    return atomic_load(&own->function);
 }
 
 bool is_elementary(scalar_op op) { return names[op] != NULL; }
@@ -47,10 +55,7 @@ bool is_elementary(scalar_op op) { return names[op] != NULL; }
 vector_function vector_math_find(const instruction_set *isa, lw_dtype dtype, scalar_op op,
                                  int64_t element_count) {
     if (!names[op] || !isa->loops[dtype]->map_vectors || isa == &scalar_isa) return NULL;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    vector_function found =
-        isa->vector_abi ? functions[isa->vector_abi - FIRST_ABI][dtype - LW_FLOAT32][op] : NULL;
+    vector_function found = isa->vector_abi ? remembered(isa, dtype, op) : NULL;
 
     static atomic_flag warned = ATOMIC_FLAG_INIT;
     if (!found && element_count >= WORTH_A_WARNING && !atomic_flag_test_and_set(&warned))

@@ -11,7 +11,7 @@
 enum {
     MOST_CALLS = 64, /* at once: OpenBLAS has a fixed number of buffers */
     NAP = 200 * MICROSECOND,
-    WORTH_ITS_THREADS = 300 * MICROSECOND,
+    WORTH_ITS_THREADS = 600 * MICROSECOND,
     ITS_THREADS_SCALE_WELL = 20 * MILLISECOND
 };
 

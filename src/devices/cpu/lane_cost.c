@@ -1,7 +1,8 @@
 /* A call takes a time for each entry, which covers its passes over the matrix and its waits for
  * square roots and divisions, and a time for each unit of volume, which covers the rest. The rates
- * of the decompositions were fitted from 8 to 160 rows, on AVX-512 and OpenBLAS. A group is two
- * vectors on every instruction set, and so costs much the same on each. */
+ * of the decompositions were fitted from 8 to 128 rows, on one Zen 5 core with OpenBLAS, and the
+ * others are estimates. A group is two vectors on every instruction set, and so costs much the same
+ * on each. */
 #include "devices/cpu/lane_cost.h"
 
 #include <math.h>
@@ -18,35 +19,56 @@ typedef rate rates[2][BUILD_COUNT];
 
 /* clang-format off */
 static const rates without_vectors[LANE_KERNEL_COUNT] = {
-    [LANE_CHOLESKY]   = {{{  7, 0.2}, { 20, 1.2}, {  7, 0.02}}, {{ 12, 0.55}, { 70, 4.2}, {  14, 0.05}}},
-    [LANE_DET]        = {{{  6, 0.4}, { 20, 2.3}, { 14, 0.03}}, {{ 12, 0.8 }, { 60, 6.5}, {  24, 0.08}}},
-    [LANE_EIG]        = {{{130, 1.7}, {270, 8.8}, {330, 1.5 }}, {{270, 4.4 }, {430,  26}, {1100, 3.5 }}},
-    [LANE_EIGH]       = {{{ 44, 0.6}, {160, 1.3}, { 75, 0.08}}, {{ 72, 0.9 }, {200, 3.8}, { 125, 0.3 }}},
-    [LANE_EXPM]       = {{{ 15, 6.5}, { 80,  18}},              {{ 70, 14  }, { 90,  65}}},
-    [LANE_HESSENBERG] = {{{  5, 1.1}, { 11,   5}, { 36, 0.17}}, {{ 24, 2   }, { 43,  15}, {  70, 0.7 }}},
-    [LANE_LOGM]       = {{{ 40, 3  }, {120,  12}},              {{ 80, 9   }, {240,  40}}},
-    [LANE_LU]         = {{{  7, 0.4}, { 30, 2.4}, { 14, 0.03}}, {{ 14, 0.8 }, { 90, 7.5}, {  26, 0.08}}},
-    [LANE_MATMUL]     = {{{  1, 0.4}, {  2, 0.4}},              {{  2, 1.4 }, {  4, 1.5}}},
-    [LANE_QR]         = {{{  7, 0.3}, { 22, 2.2}, { 26, 0.06}}, {{ 22, 0.85}, { 80,   7}, {  45, 0.25}}},
-    [LANE_ROOTS]      = {{{ 82, 0  }, {360,   0}},              {{ 90, 0   }, {360,   0}}},
-    [LANE_SCHUR]      = {{{140, 4.7}, {210,  28}, {520, 2.5 }}, {{280, 12  }, {270,  83}, {1600, 7   }}},
-    [LANE_SOLVE]      = {{{  5, 0.4}, { 20, 2  }, { 13, 0.03}}, {{ 12, 0.8 }, { 60,   5}, {  24, 0.08}}},
-    [LANE_SQRTM]      = {{{  5, 0.2}, { 20, 1  }},              {{ 15, 0.5 }, { 60,   3}}},
-    [LANE_SUBSTITUTE] = {{{  4, 0.5}, { 20, 2.8}, {  3, 0.05}}, {{ 10, 1.4 }, { 90,  10}, {   7, 0.2 }}},
-    [LANE_SVD]        = {{{ 62, 0.6}, {210, 3.2}, { 95, 0.14}}, {{105, 1.3 }, {240, 9.6}, { 180, 0.4 }}}};
+    [LANE_CHOLESKY]   = {{{ 1.9,  0.05}, {   5,   0.3}, { 1.9, 0.007}},
+                         {{   3,  0.14}, {  18,   1.1}, { 4.2,  0.02}}},
+    [LANE_DET]        = {{{ 2.7,   0.1}, { 8.4,  0.58}, { 3.5, 0.008}},
+                         {{   5,  0.22}, {  20,   1.6}, { 7.2, 0.021}}},
+    [LANE_EIG]        = {{{  40,   0.9}, {  88,     3}, { 120,   0.9}},
+                         {{  91,     3}, { 160,   7.6}, { 350,     2}}},
+    [LANE_EIGH]       = {{{  28,  0.15}, {  43,  0.33}, {  29,  0.02}},
+                         {{  33,  0.35}, {  59,  0.96}, {  42,  0.16}}},
+    [LANE_EXPM]       = {{{   6,   2.6}, {  32,   7.2}},
+                         {{  28,   5.6}, {  36,    26}}},
+    [LANE_HESSENBERG] = {{{ 2.4,  0.45}, { 3.7,   1.5}, {  10, 0.068}},
+                         {{   6,     1}, {  15,   4.1}, {  18,  0.38}}},
+    [LANE_LOGM]       = {{{  16,   1.2}, {  48,   4.8}},
+                         {{  32,   3.6}, {  96,    16}}},
+    [LANE_LU]         = {{{ 5.2,  0.16}, {  15,   0.6}, { 3.5, 0.008}},
+                         {{ 5.8,  0.24}, {  32,   1.9}, { 7.9, 0.024}}},
+    [LANE_MATMUL]     = {{{ 0.4,  0.16}, { 0.8,  0.16}},
+                         {{ 0.8,  0.56}, { 1.6,   0.6}}},
+    [LANE_QR]         = {{{ 3.3,  0.18}, {   9,  0.59}, { 7.1, 0.033}},
+                         {{   7,  0.43}, {  24,   1.9}, {  14, 0.095}}},
+    [LANE_ROOTS]      = {{{  33,     0}, { 140,     0}},
+                         {{  36,     0}, { 140,     0}}},
+    [LANE_SCHUR]      = {{{  38,   2.3}, { 120,     7}, { 130,     2}},
+                         {{  72,     8}, { 200,    21}, { 400,   5.7}}},
+    [LANE_SOLVE]      = {{{   3,   0.1}, { 6.9,   0.5}, { 3.3, 0.008}},
+                         {{ 5.7,  0.24}, {  21,   1.3}, { 8.7,  0.02}}},
+    [LANE_SQRTM]      = {{{   2,  0.08}, {   8,   0.4}},
+                         {{   6,   0.2}, {  24,   1.2}}},
+    [LANE_SUBSTITUTE] = {{{   1,  0.28}, {   5,   0.7}, {0.75, 0.013}},
+                         {{ 5.2,   0.4}, {  23,   2.5}, { 3.8,  0.05}}},
+    [LANE_SVD]        = {{{  38,  0.32}, {  53,     1}, {  37, 0.035}},
+                         {{  45,  0.79}, {  62,     3}, {  55,  0.19}}}};
 
 static const rates with_vectors[LANE_KERNEL_COUNT] = {
-    [LANE_EIG]        = {{{200, 5.1}, {310,  33}, {600, 3   }}, {{360, 13  }, {300,  90}, {1800, 8   }}},
-    [LANE_EIGH]       = {{{ 58, 2.9}, {190,   9}, {165, 0.2 }}, {{110, 3.5 }, {230,  25}, { 290, 0.5 }}},
-    [LANE_HESSENBERG] = {{{ 13, 1.4}, { 21, 7.4}, { 58, 0.25}}, {{ 42, 2.8 }, { 83,  23}, { 100, 1   }}},
-    [LANE_QR]         = {{{ 13, 0.6}, { 35, 4.4}, { 45, 0.12}}, {{ 38, 1.6 }, {120,  14}, {  78, 0.55}}},
-    [LANE_SVD]        = {{{ 67, 3.7}, {250,  20}, {245, 0.4 }}, {{160, 6.4 }, {220,  63}, { 420, 0.9 }}}};
+    [LANE_EIG]        = {{{  53,   2.8}, { 140,   9.6}, { 150,   2.5}},
+                         {{  90,   8.1}, { 150,    23}, { 450,   6.4}}},
+    [LANE_EIGH]       = {{{  25,  0.88}, {  55,   2.6}, {  64,  0.05}},
+                         {{  28,     2}, {  80,   6.4}, { 110,  0.13}}},
+    [LANE_HESSENBERG] = {{{ 3.5,  0.63}, {   8,     2}, {  15,   0.1}},
+                         {{  11,   1.3}, {  25,   5.8}, {  25,  0.47}}},
+    [LANE_QR]         = {{{ 4.2,  0.36}, {  13,   1.1}, {  11, 0.067}},
+                         {{ 9.5,  0.81}, {  31,   3.6}, {  20,  0.22}}},
+    [LANE_SVD]        = {{{  35,   1.5}, {  65,   5.2}, {  96,   0.1}},
+                         {{  40,   3.7}, {  58,    16}, { 140,  0.43}}}};
 /* clang-format on */
 
-static const double call_nanoseconds[BUILD_COUNT] = {50, 150, 1500};
+static const double call_nanoseconds[BUILD_COUNT] = {20, 60, 500};
 
 /* The lane kernels are not blocked, and so they slow down as their arguments outgrow the cache. */
-static double cache_slowdown(double bytes) { return fmin(fmax(bytes / (1 << 20), 1), 2); }
+static double cache_slowdown(double bytes) { return fmin(fmax(bytes / (1 << 20), 1), 1.4); }
 
 static const rate *rates_for(const region_step *lanes) {
     int is_complex = dtype_is(lanes->element, KIND_COMPLEX);

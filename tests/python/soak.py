@@ -1,4 +1,4 @@
-"""A million hard matrices of each type through each decomposition. It takes a quarter of an hour.
+"""A million hard matrices of each type through each decomposition. It takes many minutes.
 
 None may fail to converge. In each family, 99% of the backward errors must be below 20, and all
 below 50.

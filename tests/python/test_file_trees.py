@@ -134,7 +134,7 @@ def test_other_libraries_see_leaves_by_their_paths(tmp_path, peer):
 
 @pytest.mark.parametrize("extension", ["npz", "safetensors"])
 def test_version_1_is_read_for_good(extension):
-    tree = lw.load(Path(__file__).parent / "stored" / f"tree_version_1.{extension}")
+    tree = lw.load(Path(__file__).parents[1] / "data" / f"tree_version_1.{extension}")
     assert list(tree) == ["layers", "pair", 7, "step", "rate"]
     weights = lw.asarray([[1.5, -2.0]], dtype=lw.bfloat16)
     pair = lw.asarray([1 + 2j, -3j]), lw.asarray([True, False, True])

@@ -1,5 +1,7 @@
 """Products of every size, dtype and layout."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -70,3 +72,24 @@ def test_half_precision_accumulates_in_float32():
     ones = lw.ones((1, 4096), dtype=lw.bfloat16)
     product = ones @ ones.T
     assert (product.dtype, product.item()) == (lw.bfloat16, 4096)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_outer_products_of_every_width_have_the_bits_of_a_sum_from_zero(isa, rng, dtype):
+    values = np.array([0.0, -0.0, 1.5, -3.0, 7.0, np.inf, -np.nan], dtype)
+    for n, count in itertools.product([*range(1, 35), 48, 65], [1, 40]):
+        a, b = rng.choice(values, (count, 6, 1)), rng.choice(values, (count, 1, n + 1))[..., 1:]
+        for left, right in [(a, b), (a[::-1, ::-2], b[:1]), (a[:1], b[::-1]), (a, b[..., ::-1])]:
+            with np.errstate(invalid="ignore"):
+                expected = 0 + left * right
+            expected[np.isnan(expected)] = np.nan
+            bits = f"u{expected.itemsize}"
+            assert_same(np.asarray(lw.matmul(left, right)).view(bits), expected.view(bits))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_bands_of_every_height(isa, rng, dtype):
+    for m, n in itertools.product(range(1, 27), [7, 19]):
+        a, b = random_array(rng, (3, m, 5), dtype), random_array(rng, (3, 5, n), dtype)
+        for left in [a, a[:, ::-1, ::-1], a.mT.copy().mT]:
+            check_product(left, b)

@@ -87,3 +87,33 @@ def test_any_and_all_find_a_single_element(rng, shape):
             x.flat[place] = 4  # foreign memory may hold any byte
         assert_same(lw.any(x.view(bool), axis=-1), x.any(-1))
         assert_same(lw.all(x == 0, axis=-1), ~x.any(-1))
+
+
+def turned(xp, p):
+    """Only moves the coordinates of each point, but has to take them apart for that."""
+    return xp.stack([p[..., i - 1] for i in range(p.shape[-1])], axis=-1)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int32"])
+@pytest.mark.parametrize("width", [2, 3])
+def test_points_in_any_number_and_layout(isa, rng, dtype, width):
+    """The last count is beyond the cache, so that tiles are asked for ahead."""
+    f = lw.jit(lambda p, q: (turned(lw, p) - q, lw.max(p, axis=-1)))
+    for count in [2, 15, 16, 17, 64, 1000, 4099, 140_001]:
+        wide = random_array(rng, (2, count, width + 1), dtype)
+        p, q = wide[..., :width].copy()
+        misaligned = np.frombuffer(b"\0" + p.tobytes(), dtype, offset=1).reshape(p.shape)
+        for x in [
+            p,
+            p[::-1],
+            p[:, ::-1],
+            wide[0, :, 1:],
+            misaligned,
+            p[:1],
+            np.stack([q, p])[:, 1:],
+        ]:
+            y = q[: x.shape[-2]]
+            moved, largest = f(x, y)
+            assert_same(moved, turned(np, x) - y)
+            assert_same(largest, x.max(axis=-1))
+            assert_same(lw.cumulative_sum(x, axis=-1, dtype=dtype), np.cumsum(x, -1, dtype))

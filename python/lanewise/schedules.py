@@ -56,7 +56,7 @@ def _from_capsule(capsule: object, origin: _Origin) -> Schedule:
 
 def _schedule(make: Callable[..., object], rate: ArrayLike, *settings: float) -> Schedule:
     """The rate that is kept for pickling must not follow a later `rate *= 2` of the caller's."""
-    return _from_capsule(make(rate, *settings), (_schedule, (make, copy.copy(rate), *settings)))
+    return _from_capsule(make(rate, *settings), (_schedule, (make, copy.deepcopy(rate), *settings)))
 
 
 def _as_function(rate: _Rate) -> _Function:

@@ -88,9 +88,9 @@ def halving(t):
     return 0.5**t
 
 
-@pytest.mark.parametrize("make", [lw.asarray, np.array])
-def test_a_schedule_and_its_pickle_keep_the_rate_that_was_given(make):
-    rate = make(4.0)
+@pytest.mark.parametrize("library", ["lanewise", "numpy", "torch"])
+def test_a_schedule_and_its_pickle_keep_the_rate_that_was_given(library, peer):
+    rate = peer(library).asarray(4.0)
     joined = schedules.join([schedules.linear_warmup(rate, 2), rate, halving], [2, 3])
     rate += 1
     for f in joined, sent(joined):

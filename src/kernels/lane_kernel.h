@@ -12,6 +12,7 @@
 #    include KERNEL_TEXT
 #elif defined(__clang__)
 #    define FLATTENED
+#    pragma clang diagnostic ignored "-Wpragma-clang-attribute" /* an earlier text may include it */
 #    pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
 #    include KERNEL_TEXT
 #    pragma clang attribute pop

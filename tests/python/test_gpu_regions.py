@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
+import stand_ins
 from lanewise import _core
 from samples import random_array
 from test_fusion import STEPS, layer_norm, normal, softmax
@@ -52,7 +53,7 @@ LANE_KERNELS = {
     "qr": ("complex64", la.qr),
     "roots": (
         "float64",
-        lambda a: lw.roots(lw.concat([lw.ones((3, 25, 1)), la.diagonal(a)], axis=-1)),
+        lambda a: lw.roots(lw.concat([lw.ones((*a.shape[:-2], 1)), la.diagonal(a)], axis=-1)),
     ),
     "schur": ("float64", la.schur),
     "solve": ("float32", lambda a: la.solve(a.mT, a[0, 0, :, :2])),
@@ -62,15 +63,20 @@ LANE_KERNELS = {
 }
 
 
+def check_lane_kernel(gpu, rng, kernel, shape, exact):
+    dtype, f = LANE_KERNELS[kernel]
+    a = random_array(rng, shape, dtype)
+    a = hermitian(a) if kernel in {"cholesky", "eigh"} else a
+    a[1, 2] = np.nan
+    check(gpu, f, a, exact=exact)
+
+
 @pytest.mark.filterwarnings("ignore::lanewise.LinAlgWarning")
 @pytest.mark.parametrize("kernel", LANE_KERNELS)
 def test_one_lane_kernel_serves_every_size(gpu, rng, kernel):
-    dtype, f = LANE_KERNELS[kernel]
+    exact = kernel not in {"logm", "sqrtm"}  # those have other steps too
     for n in [0, 1, 2, 5, 17]:
-        a = random_array(rng, (3, 25, n, n), dtype)
-        a = hermitian(a) if kernel in {"cholesky", "eigh"} else a
-        a[1, 2] = np.nan
-        check(gpu, f, a, exact=kernel not in {"logm", "sqrtm"})  # those have other steps too
+        check_lane_kernel(gpu, rng, kernel, (3, 25, n, n), exact)
 
 
 @pytest.mark.parametrize(("f", "shape"), [(la.eigh, (3, 3)), (la.svd, (4, 4)), (la.det, (7, 7))])
@@ -159,10 +165,32 @@ np.testing.assert_allclose(np.asarray(x.to_device("cpu"))[:, 1, -1], 1 / np.aran
     run_apart([], script, POCL_MEMORY_LIMIT="1")
 
 
-@pytest.mark.usefixtures("gpu")
-def test_kernels_are_clean_under_oclgrind():
-    if not shutil.which("oclgrind") and not os.environ.get("LANEWISE_REQUIRE_PEERS"):
-        pytest.skip("Oclgrind is not installed")
+def run_under_oclgrind(script):
+    """It reports races and stray accesses on stderr."""
+    if not shutil.which("oclgrind"):
+        stand_ins.lacking("Oclgrind")
+    run_apart(
+        ["oclgrind", "--data-races", "--uniform-writes", "--build-options", "-cl-opt-disable"],
+        script,
+        LANEWISE_CACHE_DIR="",
+        LANEWISE_GPU_POOL="0",
+    )
+
+
+@pytest.mark.parametrize("sizes", [[4], pytest.param([1, 2, 9], marks=pytest.mark.thorough)])
+def test_every_lane_kernel_is_clean_under_oclgrind(sizes):
+    run_under_oclgrind(f"""
+import sys, warnings
+sys.path.append({os.path.dirname(__file__)!r})
+from test_gpu_regions import LANE_KERNELS, check_lane_kernel
+warnings.simplefilter("ignore", lw.LinAlgWarning)
+for kernel in LANE_KERNELS:
+    for n in {sizes}:
+        check_lane_kernel("opencl:0", np.random.default_rng(0), kernel, (2, 3, n, n), exact=False)
+""")
+
+
+def test_printed_kernels_are_clean_under_oclgrind():
     script = """
 def centred(x):
     return lw.flip(x, axis=-1) - lw.max(x * x, axis=-1, keepdims=True)
@@ -175,9 +203,15 @@ for f, shape in cases:
     x = lw.asarray(np.random.default_rng(0).random(shape, np.float32))
     np.testing.assert_allclose(f(x.to_device("opencl:0")).to_device("cpu"), f(x), 1e-3, 1e-5)
 """
-    run_apart(
-        ["oclgrind", "--data-races", "--uniform-writes", "--build-options", "-cl-opt-disable"],
-        script,
-        LANEWISE_CACHE_DIR="",
-        LANEWISE_GPU_POOL="0",
-    )
+    run_under_oclgrind(script)
+
+
+@pytest.mark.thorough
+def test_decompositions_in_private_memory_are_clean_under_oclgrind():
+    run_under_oclgrind("""
+@lw.jit
+def spectra(a):
+    return lw.linalg.svd(a).S + lw.linalg.eigvalsh(a + a.mT) + abs(lw.linalg.eigvals(a))
+a = lw.asarray(np.random.default_rng(0).random((3, 4, 4), np.float32))
+np.testing.assert_allclose(spectra(a.to_device("opencl:0")), spectra(a), 1e-3, 1e-5)
+""")

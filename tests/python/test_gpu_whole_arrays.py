@@ -285,6 +285,8 @@ for f in [
     lambda x, i: lw.searchsorted(lw.sort(x[0]), x[1]),
     lambda x, i: x[:, :2].at[i].add(1.0)[i],
     lambda x, i: lw.sum(x[:, :2].at[i].set(1.0), axis=0),
+    lambda x, i: x[i, i],
+    lambda x, i: lw.ragged.lengths_sum(x[:, :3], i % 33, [7, 0, 33]),
 ]:
     result = f(lw.asarray(x, device="opencl:0"), lw.asarray(i, device="opencl:0"))
     assert np.array_equal(result.to_device("cpu"), f(lw.asarray(x), lw.asarray(i)))

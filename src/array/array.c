@@ -127,7 +127,8 @@ bool array_is_row_major(const lw_array *x) {
 
 bool array_is_exclusive(const lw_array *x, long holders) {
     if (x->value || !x->owner || buffer_is_borrowed(x->owner) ||
-        atomic_load(&x->header.references) > holders || atomic_load(&x->owner->references) != 1)
+        atomic_load(&x->header.references) > holders || atomic_load(&x->owner->references) != 1 ||
+        buffer_is_lent(x->owner))
         return false;
     for (int i = 0; i < x->rank; i++)
         if (x->strides[i] == 0 && x->shape[i] > 1) return false; /* broadcast */

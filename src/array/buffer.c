@@ -82,3 +82,7 @@ object *buffer_borrow(lw_scope *s, void (*release)(void *user), void *user) {
 bool buffer_is_borrowed(const object *owner) {
     return owner && ((const buffer_header *)owner)->is_borrowed;
 }
+
+bool buffer_is_lent(const object *owner) {
+    return owner && ((const buffer_header *)owner)->is_lent;
+}

@@ -8,6 +8,7 @@
 typedef struct {
     object counted;
     bool is_borrowed;
+    atomic_bool is_lent; /* another library's streams may be using it, even after its release */
 } buffer_header;
 
 /* Memory of our own, aligned for every dtype. */
@@ -17,5 +18,6 @@ object *buffer_new(lw_scope *s, int64_t size, char **data);
 object *buffer_borrow(lw_scope *s, void (*release)(void *user), void *user);
 
 bool buffer_is_borrowed(const object *owner);
+bool buffer_is_lent(const object *owner);
 
 #endif

@@ -59,7 +59,7 @@ static void describe(lw_scope *s, const dlpack_tensor *t, foreign_memory *memory
 }
 
 static const device *device_of(lw_scope *s, const dlpack_tensor *t, const foreign_memory *memory) {
-    if (t->device_type == DLPACK_CPU) return NULL;
+    if (t->device_type == DLPACK_CPU || t->device_type == DLPACK_CUDA_HOST) return NULL;
     if (t->device_type != DLPACK_CUDA && t->device_type != DLPACK_CUDA_MANAGED)
         scope_fail(s, LW_ERROR_VALUE,
                    "from_dlpack: the tensor is on a device of type %d; copy it to the CPU first",

@@ -70,6 +70,18 @@ def test_running_out_of_memory_at_the_start_names_asan_if_it_is_there():
     assert "protect_shadow_gap=0" in outcome
 
 
+def test_a_fork_is_blamed_if_another_library_had_started_the_driver():
+    fork = """
+ctypes.CDLL(os.environ["LANEWISE_CUDA_DRIVER"]).cuInit(0)
+if os.fork():
+    os._exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    counts, outcome = first_use(machine(), fork)
+    assert counts == WARNS
+    assert "forked" in outcome
+    assert '"spawn"' in outcome
+
+
 def test_a_damaged_driver_is_named():
     incomplete = driver("-DLACKS_LAUNCH")
     unloadable = build("int absent(void); int cuInit(void) { return absent(); }", "libcuda.so.1")
@@ -233,6 +245,55 @@ print(lw._core.gpu_memory("cuda:1")[0], number("events").value)
         "[0. 3. 1. 4. 2. 5.] [0. 3. 1. 4. 2. 5.]",
         "ValueError BufferError BufferError 0 0",
     ]
+
+
+# The head of an unversioned capsule's tensor.
+CAPSULES = """
+class Tensor(ctypes.Structure):
+    _fields_ = [("data", ctypes.c_void_p), ("device_type", ctypes.c_int)]
+def tensor_in(capsule):
+    pointer = ctypes.pythonapi.PyCapsule_GetPointer
+    pointer.restype = ctypes.POINTER(Tensor)
+    return pointer(ctypes.py_object(capsule), b"dltensor").contents
+"""
+
+
+def test_memory_that_was_exported_is_not_updated_in_place():
+    """The consumer's stream may be reading after it has called the deleter."""
+    program = """
+def address(x):
+    capsule = x.__dlpack__(stream=0x7000)
+    return tensor_in(capsule).data
+def assigned(x):
+    x[3] = 1
+    return x
+def increased(x):
+    x += 1
+    return x
+def updated(x):
+    return x.at[np.array([3])].set(1.0)
+for f in [assigned, increased, lw.jit(updated), lw.jit(updated, donate_argnums=0)]:
+    x = lw.asarray(np.arange(100_000.0), device="cuda:0")
+    print(address(x) == address(f(x)))
+"""
+    assert run_python(CAPSULES + program, machine()) == ["False"] * 4
+
+
+def test_pinned_memory_is_on_the_cpu_and_needs_no_driver():
+    program = """
+class Pinned:
+    def __dlpack_device__(self):
+        return 3, 0
+    def __dlpack__(self):
+        capsule = values.__dlpack__()
+        tensor_in(capsule).device_type = 3
+        return capsule
+values = np.arange(3)
+x = lw.from_dlpack(Pinned())
+print(x.device, x.tolist(), np.shares_memory(x, values))
+"""
+    environment = machine() | {"LANEWISE_CUDA_DRIVER": "no-such.so"}
+    assert run_python(CAPSULES + program, environment) == ["cpu [0, 1, 2] True"]
 
 
 def test_other_threads_and_ctrl_c_get_through_a_wait():

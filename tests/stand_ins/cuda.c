@@ -6,10 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #pragma GCC visibility push(default)
 
-enum { INVALID = 1, FULL = 2, BAD_IMAGE = 200, NO_CONTEXT = 201, NO_BINARY = 209, NOT_READY = 600 };
+enum { INVALID = 1, FULL = 2, NOT_INITIALIZED = 3 };
+enum { BAD_IMAGE = 200, NO_CONTEXT = 201, NO_BINARY = 209, NOT_READY = 600 };
 
 /* Settings, which start from variables such as STAND_IN_version, and then what has happened. */
 // clang-format off
@@ -47,7 +49,13 @@ int cuDriverGetVersion(int *answer) {
     return (int)version_error;
 }
 
-int cuInit(unsigned flags) { return flags ? INVALID : (int)init_error; }
+/* The driver belongs to the process that started it, and not to its forks. */
+int cuInit(unsigned flags) {
+    static pid_t owner;
+    if (!owner) owner = getpid();
+    if (owner != getpid()) return NOT_INITIALIZED;
+    return flags ? INVALID : (int)init_error;
+}
 
 int cuGetErrorName(int code, const char **name) {
     *name = code == 999 ? "CUDA_ERROR_UNKNOWN" : NULL;

@@ -73,8 +73,8 @@ static void recycle(object *self) {
         discard(b);
     } else {
         pthread_mutex_lock(&gpu->mutex);
-        push(b->is_lent ? &gpu->pool.retired : idle_list(&gpu->pool, b->capacity), b);
-        gpu->pool.retired_count += b->is_lent;
+        push(b->header.is_lent ? &gpu->pool.retired : idle_list(&gpu->pool, b->capacity), b);
+        gpu->pool.retired_count += b->header.is_lent;
         gpu->pool.idle_bytes += b->capacity;
         pthread_mutex_unlock(&gpu->mutex);
     }
@@ -225,7 +225,7 @@ object *gpu_borrow(lw_scope *s, const device *d, char *address, object *lender) 
     return &b->header.counted;
 }
 
-void gpu_lend(object *buffer) { ((gpu_buffer *)buffer)->is_lent = true; }
+void gpu_lend(object *buffer) { ((gpu_buffer *)buffer)->header.is_lent = true; }
 
 /* Controls */
 

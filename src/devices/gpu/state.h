@@ -15,9 +15,8 @@ typedef struct gpu_buffer {
     void *memory; /* the driver's handle */
     char *address;
     int64_t capacity;
-    atomic_bool is_lent; /* other streams than ours may be using it */
-    object *lender;      /* keeps borrowed memory alive */
-    void *last_use;      /* a mark, once borrowed memory has been released */
+    object *lender; /* keeps borrowed memory alive */
+    void *last_use; /* a mark, once borrowed memory has been released */
     struct gpu_buffer *next;
 } gpu_buffer;
 

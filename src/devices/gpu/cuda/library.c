@@ -19,6 +19,9 @@ phrase cuda_error_phrase(CUresult code) {
 }
 
 const char *cuda_start_remedy(CUresult code) {
+    if (code == CUDA_ERROR_NOT_INITIALIZED)
+        return "if this process was forked after any library had used CUDA, start workers with "
+               "multiprocessing's \"spawn\" method, and if not, see whether nvidia-smi works";
     if (code != CUDA_ERROR_OUT_OF_MEMORY)
         return "see whether nvidia-smi works, and if not, reboot or reinstall NVIDIA's driver";
     if (dlsym(RTLD_DEFAULT, "__asan_init"))

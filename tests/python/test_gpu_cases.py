@@ -144,6 +144,13 @@ def test_a_shared_right_hand_side_stays_a_matrix(there, check):
     check(lw.vmap(la.solve, (0, None))(there([np.eye(2), 2 * np.eye(2)]), there(b)), [b, b / 2])
 
 
+def test_a_decomposition_under_autocast_is_in_single_precision(there, check):
+    eye, a = there(np.eye(2), dtype=lw.float32), there([[3, 1], [4, 2]], dtype=lw.float32)
+    r = lw.amp.autocast(lambda eye, a: la.qr(eye @ a).R, lw.float16)(eye, a)
+    assert r.dtype == lw.float32
+    check(r * lw.sign(la.diagonal(r))[:, None], [[5, 2.2], [0, 0.4]])
+
+
 def test_loops_under_vmap(there, gpu):
     def halvings(x):
         return lw.while_loop(lambda c: c[0] > 1, lambda c: (c[0] / 2, c[1] + 1), (x, 0))[1]

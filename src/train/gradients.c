@@ -2,13 +2,6 @@
 
 #include "ops/gather.h"
 
-static bool are_equal(lw_scope *s, const char *operation, int count, const lw_dim *a,
-                      const lw_dim *b) {
-    for (int i = 0; i < count; i++)
-        if (!require(s, operation, a[i], DIM_EQUAL, b[i])) return false;
-    return true;
-}
-
 static void check_indices(lw_scope *s, const char *operation, lw_gradient g) {
     if (!array_check(s, operation, g.indices)) return;
     if (!dtype_is(g.indices->dtype, KINDS_INTEGER))
@@ -16,7 +9,7 @@ static void check_indices(lw_scope *s, const char *operation, lw_gradient g) {
                    "%s: the indices of a row-sparse gradient must be integers, not %s", operation,
                    lw_dtype_name(g.indices->dtype));
     if (g.values->rank < g.indices->rank ||
-        !are_equal(s, operation, g.indices->rank, g.indices->shape, g.values->shape))
+        !require_equal(s, operation, g.indices->rank, g.indices->shape, g.values->shape))
         scope_fail(s, LW_ERROR_VALUE,
                    "%s: a row-sparse gradient needs one row for each index, but its indices have "
                    "shape %s and its rows %s",
@@ -40,8 +33,8 @@ bool gradient_check_shape(lw_scope *s, const char *operation, int position, lw_g
                           const lw_array *like) {
     int skipped = g.indices ? g.indices->rank : 0, row_rank = like->rank - (g.indices != NULL);
     if (g.values->rank - skipped != row_rank ||
-        !are_equal(s, operation, row_rank, g.values->shape + skipped,
-                   like->shape + like->rank - row_rank))
+        !require_equal(s, operation, row_rank, g.values->shape + skipped,
+                       like->shape + like->rank - row_rank))
         scope_fail(s, LW_ERROR_VALUE, "%s: leaf %d has shape %s, which does not match %s %s",
                    operation, position, array_shape_phrase(like).chars,
                    g.indices ? "rows of shape" : "the shape",

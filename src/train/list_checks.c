@@ -36,13 +36,7 @@ typedef struct {
 } listing;
 
 static listing listing_of(lw_scope *s, const call *c) {
-    lw_array *list = c->operands[1];
-    int core_rank = core_rank_of(c->primitive, c->attributes, 1);
-    lw_dim shape[LW_MAX_RANK + 1];
-    shape_copy(shape, c->batch_rank, c->batch);
-    shape_copy(shape + c->batch_rank, core_rank, core_shape(c, 1));
-    list = lw_copy(s, lw_broadcast_to(s, list, c->batch_rank + core_rank, shape));
-    lw_array *active = lw_copy(s, lw_broadcast_to(s, c->operands[0], c->batch_rank, c->batch));
+    lw_array *active = lw_copy(s, with_batch(s, c, 0)), *list = lw_copy(s, with_batch(s, c, 1));
     return (listing){c->attributes, active->data, list, scope_ok(s) ? array_size(active) : 0};
 }
 

@@ -10,7 +10,8 @@
 const char *const moment_names[MOMENT_KINDS] = {
     "linear", "mean", "mean_square", "momentum", "row_count", "row_last_step", "row_sum", "sum"};
 
-lw_optimizer *const poison_optimizer = &(lw_optimizer){0};
+/* What calls return after an error. */
+static lw_optimizer *const poison_optimizer = &(lw_optimizer){0};
 
 static void destroy(object *self) {
     lw_optimizer *optimizer = (lw_optimizer *)self;

@@ -67,9 +67,6 @@ struct lw_optimizer {
     lw_optimizer *members[]; /* for each of those, one with a rule or NULL */
 };
 
-/* What calls return after an error. */
-extern lw_optimizer *const poison_optimizer;
-
 lw_optimizer *optimizer_new(lw_scope *s, const update_rule *rule, lw_function *rate,
                             rule_settings settings);
 /* Whether the scope is good and it can serve that many parameters. */

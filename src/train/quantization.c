@@ -35,12 +35,7 @@ static array_list dequantize(lw_scope *s, array_list inputs, void *context) {
 
 static void check_broadcasts(lw_scope *s, const char *name, const char *role, const lw_array *given,
                              const lw_array *x) {
-    int added = x->rank - given->rank;
-    bool fits = added >= 0;
-    for (int i = 0; fits && i < given->rank; i++)
-        fits = given->shape[i] == 1 ||
-               require(s, name, given->shape[i], DIM_EQUAL, x->shape[added + i]);
-    if (!fits)
+    if (!require_stretch(s, name, given, x->rank, x->shape))
         scope_fail(s, LW_ERROR_VALUE,
                    "%s: the %s, of shape %s, does not broadcast to shape %s; for one to each "
                    "channel, give it axes of size 1 after the channels'",

@@ -67,8 +67,11 @@ static const rates with_vectors[LANE_KERNEL_COUNT] = {
 
 static const double call_nanoseconds[BUILD_COUNT] = {20, 60, 500};
 
-/* The lane kernels are not blocked, and so they slow down as their arguments outgrow the cache. */
-static double cache_slowdown(double bytes) { return fmin(fmax(bytes / (1 << 20), 1), 1.4); }
+/* The lane kernels are not blocked, and so they slow down as their arguments outgrow a core's own
+ * cache, and again past its share of the last one. */
+static double cache_slowdown(double bytes) {
+    return fmin(fmax(bytes / (1 << 20), 1), 1.4) * fmin(fmax(bytes / (8 << 20), 1), 4);
+}
 
 static const rate *rates_for(const region_step *lanes) {
     int is_complex = dtype_is(lanes->element, KIND_COMPLEX);

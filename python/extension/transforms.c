@@ -24,29 +24,52 @@ static PyObject *wrap_items(lw_scope *s, PyObject *leaves, int count, const int 
     return tuple;
 }
 
+enum { FUNCTION, LEAVES, IN_AXES, OUT_AXES, CHUNK_SIZE, FLATTEN };
+
+/* Ends the trace on what the function returned, which is NULL if it failed. */
+static PyObject *end_on_tree(lw_scope *s, vmap_trace trace, PyObject *returned,
+                             PyObject *const *args, int64_t chunk_size, vmap_ending end) {
+    PyObject *outputs = NULL, *axes = NULL, *rebuild = NULL;
+    PyObject *flat =
+        python_ok(s) ? PyObject_CallFunctionObjArgs(args[FLATTEN], returned, args[OUT_AXES], NULL)
+                     : NULL;
+    if (python_ok(s)) PyArg_UnpackTuple(flat, "vmap", 3, 3, &outputs, &axes, &rebuild);
+    python_ok(s);
+    array_list results = to_arrays(s, outputs);
+    end(s, trace, results.count, results.items, to_mapped_axes(s, axes, results.count), chunk_size);
+    PyObject *leaves = wrap_list(s, results);
+    PyObject *tree = leaves ? PyObject_CallFunctionObjArgs(rebuild, leaves, NULL) : NULL;
+    Py_XDECREF(leaves);
+    Py_XDECREF(flat);
+    return tree;
+}
+
 PyObject *call_mapped(lw_scope *s, PyObject *const *args, vmap_ending end) {
-    PyObject *leaves = args[1], *outputs = NULL, *out_axes = NULL;
+    PyObject *leaves = args[LEAVES];
     int count = tuple_length(s, leaves);
     if (!scope_ok(s)) return NULL;
-    int64_t chunk_size = to_integer(s, args[3]);
-    const int *in_axes = to_mapped_axes(s, args[2], count);
-    lw_array **inputs = scope_allocate(s, count, sizeof(lw_array *));
-    lw_array **traced = scope_allocate(s, count, sizeof(lw_array *));
+    int64_t chunk_size = to_integer(s, args[CHUNK_SIZE]);
+    const int *in_axes = to_mapped_axes(s, args[IN_AXES], count);
+    lw_array **inputs = scope_allocate(s, 2 * (int64_t)count, sizeof(lw_array *));
+    if (!inputs) return NULL;
     for (int i = 0; i < count && scope_ok(s); i++)
         inputs[i] =
             in_axes[i] == LW_UNMAPPED ? always_true : to_array(s, PyTuple_GetItem(leaves, i));
 
+    lw_array **traced = inputs + count;
     vmap_trace trace = vmap_begin(s, count, inputs, in_axes, traced);
-    PyObject *items = wrap_items(s, leaves, count, in_axes, traced);
-    PyObject *returned = python_ok(s) ? PyObject_CallFunctionObjArgs(args[0], items, NULL) : NULL;
-    if (python_ok(s)) PyArg_UnpackTuple(returned, "vmap", 2, 2, &outputs, &out_axes);
-    python_ok(s);
-    array_list results = to_arrays(s, outputs);
-    end(s, trace, results.count, results.items, to_mapped_axes(s, out_axes, results.count),
-        chunk_size);
+    PyObject *items = wrap_items(s, leaves, count, in_axes, traced), *result;
+    PyObject *returned = python_ok(s) ? PyObject_CallObject(args[FUNCTION], items) : NULL;
+    if (returned && is_array_object(returned) && PyLong_CheckExact(args[OUT_AXES])) {
+        lw_array *output = to_array(s, returned);
+        end(s, trace, 1, &output, &(int){to_axis(s, args[OUT_AXES])}, chunk_size);
+        result = wrap_array(s, output);
+    } else {
+        result = end_on_tree(s, trace, returned, args, chunk_size, end);
+    }
     Py_XDECREF(items);
     Py_XDECREF(returned);
-    return wrap_arrays(s, results.count, results.items);
+    return result;
 }
 
 static PyObject *bind_vmap(lw_scope *s, PyObject *const *args) {
@@ -104,7 +127,7 @@ static lw_array *bind_outside_derivative(lw_scope *s, PyObject *const *args) {
     return outside_derivative(to_array(s, args[0]));
 }
 
-OBJECT_BINDING(vmap, 4)
+OBJECT_BINDING(vmap, 6)
 OBJECT_BINDING(jvp, 3)
 OBJECT_BINDING(vjp, 2)
 OBJECT_BINDING(pull_back, 2)

@@ -6,7 +6,8 @@
 
 #include "control/chunks.h"
 
-/* (f, leaves, in_axes, chunk_size), where f(items) returns (outputs, out_axes). */
+/* (f, leaves, in_axes, out_axes, chunk_size, flatten). Unless f(*items) is one array with one axis,
+ * flatten(result, out_axes) gives its leaves, their axes, and what rebuilds it from a tuple. */
 PyObject *call_mapped(lw_scope *s, PyObject *const *args, vmap_ending end);
 
 #endif

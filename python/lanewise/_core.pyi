@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any, ClassVar, SupportsIndex, TypeAlias, final
 
@@ -534,24 +534,28 @@ def dist_broadcast(x: Any, root: int, /) -> Array: ...
 def dist_average_gradients(leaves: tuple[Any, ...], weight: Any, /) -> tuple[Array, ...]: ...
 def dist_average_rows(indices: Any, rows: Any, weight: Any, /) -> tuple[Array, Array]: ...
 def dist_vmap(
-    f: Callable[[Sequence[Any]], tuple[tuple[Any, ...], Any]],
+    f: Callable[..., Any],
     leaves: tuple[Any, ...],
     in_axes: Any,
+    out_axes: Any,
     chunk_size: int,
+    flatten: Callable[[Any, Any], tuple[Any, Any, Any]],
     /,
-) -> tuple[Array, ...]: ...
+) -> Any: ...
 def shared_table_new(values: Any, /) -> object: ...
 def shared_table_read(table: object, indices: Any, /) -> Array: ...
 def shared_table_add(table: object, indices: Any, rows: Any, /) -> None: ...
 
 # Transforms, on functions of flat tuples
 def vmap(
-    f: Callable[[Sequence[Any]], tuple[tuple[Any, ...], Any]],
+    f: Callable[..., Any],
     leaves: tuple[Any, ...],
     in_axes: Any,
+    out_axes: Any,
     chunk_size: int,
+    flatten: Callable[[Any, Any], tuple[Any, Any, Any]],
     /,
-) -> tuple[Array, ...]: ...
+) -> Any: ...
 
 _Flat: TypeAlias = Callable[[tuple[Array, ...]], tuple[Any, ...]]
 _Leaves: TypeAlias = tuple[Any, ...]

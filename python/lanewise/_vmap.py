@@ -1,13 +1,35 @@
 """vmap over trees. The transform itself is in C, and sees flat tuples."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from . import _core, _tree
 from ._flat import ARRAY_TYPES, require_function, shielded
 from ._transformed import Transformed
 from ._typing import Tree
+
+
+def _on_leaves(
+    f: Callable[..., Any], arguments: Tree, in_axes: Tree
+) -> tuple[Callable[..., Any], tuple[Any, ...], tuple[Any, ...]]:
+    """`f` as a function of the leaves of (args, kwargs), those leaves, and their axes."""
+    leaves, structure = _tree.flatten(arguments)
+    leaf_axes = _tree.spread_prefix("vmap: in_axes", (in_axes, 0), structure)
+
+    def of_leaves(*items: Any) -> Any:
+        args, kwargs = _tree.unflatten(structure, map(shielded, items))
+        return f(*args, **kwargs)
+
+    return of_leaves, tuple(leaves), tuple(leaf_axes)
+
+
+def _flatten_result(result: Tree, axes: Tree) -> tuple[tuple[Any, ...], Any, Callable[..., Tree]]:
+    leaves, structure = _tree.flatten(result)
+    if type(axes) is not int:
+        axes = tuple(_tree.spread_prefix("vmap: out_axes", axes, structure))
+    return tuple(leaves), axes, partial(_tree.unflatten, structure)
 
 
 class Vmap(Transformed):
@@ -28,31 +50,9 @@ class Vmap(Transformed):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         f, in_axes = self.__wrapped__, self._in_axes
         # Plain arrays, the usual case, need no flattening.
-        if type(in_axes) is int and not kwargs and ARRAY_TYPES.issuperset(map(type, args)):
-            return self._map(f, args, in_axes)
-
-        leaves, structure = _tree.flatten((args, kwargs))
-        leaf_axes = _tree.spread_prefix("vmap: in_axes", (in_axes, 0), structure)
-
-        def of_leaves(*items: Any) -> Any:
-            item_args, item_kwargs = _tree.unflatten(structure, map(shielded, items))
-            return f(*item_args, **item_kwargs)
-
-        return self._map(of_leaves, tuple(leaves), tuple(leaf_axes))
-
-    def _map(self, f: Callable[..., Any], leaves: tuple[Any, ...], in_axes: Any) -> Any:
-        out_axes = self._out_axes
-        structure = _tree.LEAF
-
-        def traced(items: Sequence[Any]) -> tuple[tuple[Any, ...], Any]:
-            nonlocal structure
-            outputs, structure = _tree.flatten(f(*items))
-            if type(out_axes) is int:
-                return tuple(outputs), out_axes
-            return tuple(outputs), tuple(_tree.spread_prefix("vmap: out_axes", out_axes, structure))
-
-        outputs = self._map_flat(traced, leaves, in_axes, self._chunk_size)
-        return outputs[0] if structure is _tree.LEAF else _tree.unflatten(structure, outputs)
+        if type(in_axes) is not int or kwargs or not ARRAY_TYPES.issuperset(map(type, args)):
+            f, args, in_axes = _on_leaves(f, (args, kwargs), in_axes)
+        return self._map_flat(f, args, in_axes, self._out_axes, self._chunk_size, _flatten_result)
 
 
 def vmap(

@@ -35,7 +35,7 @@ static inline term_vector load_terms(const scalar *from) {
     memcpy(&stored, from, sizeof stored);
     return (term_vector)(__builtin_convertvector(stored, bits_vector) << 16);
 #else
-    term_vector terms;
+    term_vector terms = {0};
     for (int i = 0; i < TERMS; i++) terms[i] = term_of(from[i]);
     return terms;
 #endif

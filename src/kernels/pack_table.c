@@ -1,6 +1,8 @@
 /* Compiled once per instruction set, to define PACK_TABLE. */
 #include "kernels/pack_table.h"
 
+#include <stdalign.h>
+
 #include "kernels/quads.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -30,20 +32,53 @@ ALWAYS_INLINE void move_square(char *const *items, char *const *rows, int64_t of
     }
 }
 
-/* The last square overlaps the one before it, so nothing outside an item is touched. */
-ALWAYS_INLINE void move_tile(const pack_job *job, int64_t size, bool packing) {
-    const int side = (int)(QUAD_BYTES / size), width = side * QUAD_COUNT;
-    const int64_t last = job->element_count - side, row_bytes = job->pitch * size;
+/* Moves `count` elements, from number `start`, of one vector's worth of items, which point at the
+ * first of those. The last square overlaps the one before it, so nothing outside them is touched.
+ */
+ALWAYS_INLINE void move_elements(const pack_job *job, char *const *items, char *column,
+                                 int64_t start, int64_t count, int64_t size, bool packing) {
+    const int side = (int)(QUAD_BYTES / size);
+    const int64_t last = count - side, row_bytes = job->pitch * size;
     const int32_t *order = job->rows;
-    for (int64_t first = 0; first < job->pitch; first += width) {
-        char *items[VECTOR_BYTES / 4], *rows[4], *column = job->tile + first * size;
-        for (int i = 0; i < width; i++) items[i] = job->data + job->item_offsets[first + i];
-        for (int64_t next = 0; next < last + side; next += side) {
-            int64_t element = next < last ? next : last;
-            for (int i = 0; i < side; i++)
-                rows[i] = column + (order ? order[element + i] : element + i) * row_bytes;
-            move_square(items, rows, element * size, side, packing);
-        }
+    for (int64_t next = 0; next < count; next += side) {
+        int64_t element = next < last ? next : last;
+        char *rows[4];
+        for (int64_t i = 0, e = start + element; i < side; i++, e++)
+            rows[i] = column + (order ? order[e] : e) * row_bytes;
+        move_square(items, rows, element * size, side, packing);
+    }
+}
+
+/* Items that are a multiple of this many bytes apart crowd into one or two sets of the first cache,
+ * and would push out one another's lines after each quad. They pass through a stage, in pieces. */
+enum { CROWDING_BYTES = 2048, PIECE_BYTES = 128, MOST_ITEMS = VECTOR_BYTES / 4 };
+
+ALWAYS_INLINE void move_by_stage(const pack_job *job, char *const *items, char *column,
+                                 int64_t size, bool packing) {
+    const int width = (int)(VECTOR_BYTES / size);
+    alignas(VECTOR_BYTES) char stage[MOST_ITEMS][PIECE_BYTES];
+    char *pieces[MOST_ITEMS];
+    for (int i = 0; i < width; i++) pieces[i] = stage[i];
+    for (int64_t done = 0; done < job->element_count * size; done += PIECE_BYTES) {
+        for (int i = 0; packing && i < width; i++) memcpy(stage[i], items[i] + done, PIECE_BYTES);
+        move_elements(job, pieces, column, done / size, PIECE_BYTES / size, size, packing);
+        for (int i = 0; !packing && i < width; i++) memcpy(items[i] + done, stage[i], PIECE_BYTES);
+    }
+}
+
+ALWAYS_INLINE void move_tile(const pack_job *given, int64_t size, bool packing) {
+    const pack_job job = *given;
+    const int width = (int)(VECTOR_BYTES / size);
+    bool is_crowded = width >= 8 && job.element_count * size % PIECE_BYTES == 0 &&
+                      job.item_offsets[1] != job.item_offsets[0] &&
+                      (job.item_offsets[1] - job.item_offsets[0]) % CROWDING_BYTES == 0;
+    for (int64_t first = 0; first < job.pitch; first += width) {
+        char *items[MOST_ITEMS], *column = job.tile + first * size;
+        for (int i = 0; i < width; i++) items[i] = job.data + job.item_offsets[first + i];
+        if (is_crowded)
+            move_by_stage(&job, items, column, size, packing);
+        else
+            move_elements(&job, items, column, 0, job.element_count, size, packing);
     }
 }
 

@@ -117,3 +117,16 @@ def test_points_in_any_number_and_layout(isa, rng, dtype, width):
             assert_same(moved, turned(np, x) - y)
             assert_same(largest, x.max(axis=-1))
             assert_same(lw.cumulative_sum(x, axis=-1, dtype=dtype), np.cumsum(x, -1, dtype))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("n", [4, 5, 8, 16])
+@pytest.mark.parametrize("count", [3, 32, 70])
+def test_matrices_that_are_whole_pages_apart(isa, rng, count, n, dtype):
+    """They are packed by way of a stage. At these sizes, that may not change a bit."""
+    pages = rng.standard_normal((count, 4096 // np.dtype(dtype).itemsize)).astype(dtype)
+    apart = pages[:, : n * n].reshape(count, n, n)
+    for a in apart, apart.mT, apart[::-1]:
+        np.testing.assert_array_equal(lw.linalg.inv(a), lw.linalg.inv(a.copy()))
+        q, r = map(np.asarray, lw.linalg.qr(a))
+        np.testing.assert_allclose(q @ r, a, atol=20 * n * np.finfo(dtype).eps)

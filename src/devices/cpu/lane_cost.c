@@ -65,7 +65,7 @@ static const rates with_vectors[LANE_KERNEL_COUNT] = {
                          {{  40,   3.7}, {  58,    16}, { 140,  0.43}}}};
 /* clang-format on */
 
-static const double call_nanoseconds[BUILD_COUNT] = {20, 60, 500};
+static const double call_nanoseconds[BUILD_COUNT] = {20, 60, 900};
 
 /* The lane kernels are not blocked, and so they slow down as their arguments outgrow a core's own
  * cache, and again past its share of the last one. */
@@ -114,7 +114,7 @@ lane_costs estimate_lane_costs(const region_step *lanes, int64_t item_bytes, int
     bool is_single_precision = dtype_real_part(lanes->element) == LW_FLOAT32;
     double factors[BUILD_COUNT] = {[BUILD_SINGLE] = cache_slowdown((double)item_bytes),
                                    [BUILD_WIDE] = cache_slowdown((double)item_bytes * width),
-                                   [BUILD_LAPACK] = is_single_precision ? 0.75 : 1};
+                                   [BUILD_LAPACK] = is_single_precision ? 0.85 : 1};
     lane_costs costs;
     for (int i = 0; i < BUILD_COUNT; i++) {
         double work = own[i].entry * extent.entry + own[i].volume * extent.volume;

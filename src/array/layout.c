@@ -58,19 +58,28 @@ ALWAYS_INLINE void copy_run(char *restrict to, int64_t to_stride, const char *re
         copy_each(to, to_stride, from, from_stride, count, size);
 }
 
+/* Fills `total` bytes with copies of the first `period`, twice as many at each step. */
+static void repeat_bytes(char *bytes, int64_t period, int64_t total) {
+    for (int64_t done = period; done < total; done *= 2)
+        memcpy(bytes + done, bytes, (size_t)smaller(done, total - done));
+}
+
 /* Whole runs along the second axis, without the cursor, which would cost more than a short run. */
 ALWAYS_INLINE int64_t transfer_runs(cursor *c, char *data, int size, int64_t count, char *packed,
                                     bool gathering) {
     layout_axis inner = c->layout->axes[0], outer = c->layout->axes[1];
     int64_t runs = outer.size - c->index[1];
     if (runs * inner.size > count) runs = count / inner.size;
+    int64_t distinct = gathering && outer.stride == 0 ? smaller(runs, WORTH_A_CALL) : runs;
     for (int64_t j = 0; j < inner.size; j++) {
         char *strided = data + c->offset + j * inner.stride;
         if (gathering)
-            copy_run(packed + j * size, inner.size * size, strided, outer.stride, runs, size);
+            copy_run(packed + j * size, inner.size * size, strided, outer.stride, distinct, size);
         else
             copy_run(strided, outer.stride, packed + j * size, inner.size * size, runs, size);
     }
+    if (distinct < runs)
+        repeat_bytes(packed, distinct * inner.size * size, runs * inner.size * size);
     c->index[1] += runs - 1;
     c->offset += (runs - 1) * outer.stride;
     cursor_advance(c, inner.size);

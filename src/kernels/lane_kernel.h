@@ -12,7 +12,8 @@
 #    include KERNEL_TEXT
 #elif defined(__clang__)
 #    define FLATTENED
-#    pragma clang diagnostic ignored "-Wpragma-clang-attribute" /* an earlier text may include it */
+/* The region is empty if an earlier text has included this one. */
+#    pragma clang diagnostic ignored "-Wpragma-clang-attribute"
 #    pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
 #    include KERNEL_TEXT
 #    pragma clang attribute pop

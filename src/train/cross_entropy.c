@@ -27,11 +27,11 @@ static lw_array *terms_of_probabilities(lw_scope *s, lw_array *log_p, lw_array *
  * the others, which as padding may be anything, so that their gradient is 0 and never NaN. */
 static array_list loss_of_each(lw_scope *s, array_list inputs, void *label_smoothing) {
     lw_array *logits = inputs.items[0], *labels = inputs.items[1], *counts = inputs.items[2];
+    lw_dim classes = logits->shape[logits->rank - 1];
     if (counts) logits = lw_where(s, lw_expand_dims(s, counts, 1, last_axis), logits, lw_int(s, 0));
     lw_array *log_p = lw_log_softmax(s, widened(s, logits), 1, last_axis);
-    lw_array *terms = are_probabilities(labels)
-                          ? terms_of_probabilities(s, log_p, labels)
-                          : terms_of_classes(s, log_p, labels, logits->shape[logits->rank - 1]);
+    lw_array *terms = are_probabilities(labels) ? terms_of_probabilities(s, log_p, labels)
+                                                : terms_of_classes(s, log_p, labels, classes);
     lw_array *likelihood = lw_sum(s, terms, 1, last_axis, false);
     double spread = *(const double *)label_smoothing;
     if (spread > 0)

@@ -150,6 +150,7 @@ static void pass_over_gradients(lw_scope *s, lw_array *const *in, lw_array **out
     (void)user;
     lw_gradient x[] = {{in[0]}, three_rows(s, 2)}, y[] = {x[1], x[1]};
     lw_multi_tensor_axpby(s, 2, lw_int(s, 2), x, lw_int(s, 3), y, x);
+    x[0].values = lw_astype(s, x[0].values, LW_FLOAT64); /* which is scaled, not widened */
     lw_multi_tensor_l2norm(s, 2, x, out);
 }
 

@@ -6,7 +6,7 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-enum { LONG_RUN = 16, SHORT_ROW_BYTES = 256, LARGEST_REORDERED = 1 << 14 };
+enum { LONG_RUN = 16, SHORT_ROW_BYTES = 256, LARGEST_REORDERED = 1 << 14, LINE_ROWS = 4 };
 
 /* Whether the core's axes, taken in some order, step through adjacent elements. */
 static bool is_dense(const port *p) {
@@ -116,11 +116,23 @@ static bool move_short_items(const port *p, window w, char *tile, bool loading) 
     return suits;
 }
 
+/* The widest elements go a cache line of each item at a time, since the items may share a set. */
 ALWAYS_INLINE void move_by_element(const port *p, window w, const int64_t *offsets, char *tile,
                                    bool loading, size_t size) {
     cursor row;
     cursor_seek(&row, &p->core, w.first_row);
-    for (int64_t i = 0; i < w.row_count; i++, cursor_advance(&row, 1)) {
+    int64_t i = 0;
+    for (; size == 16 && i + LINE_ROWS <= w.row_count;
+         i += LINE_ROWS, tile += LINE_ROWS * w.pitch * size) {
+        char *data[LINE_ROWS];
+        for (int k = 0; k < LINE_ROWS; k++, cursor_advance(&row, 1)) data[k] = p->data + row.offset;
+        for (int64_t j = 0; j < w.pitch; j++)
+            for (int k = 0; k < LINE_ROWS; k++) {
+                char *in_data = data[k] + offsets[j], *in_tile = tile + (k * w.pitch + j) * size;
+                memcpy(loading ? in_tile : in_data, loading ? in_data : in_tile, size);
+            }
+    }
+    for (; i < w.row_count; i++, cursor_advance(&row, 1)) {
         char *data = p->data + row.offset;
         for (int64_t j = 0; j < w.pitch; j++, tile += size) {
             if (loading)

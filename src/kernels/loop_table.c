@@ -82,6 +82,14 @@ SOURCES(DEFINE_CONVERSION)
 
 #ifdef IS_REAL_FLOAT
 #    include "kernels/vector_functions.h"
+
+static void sum_eighths(void *result, const void *terms, int64_t count) {
+    FOR_EACH(i, count) {
+        const scalar *x = (const scalar *)terms + i;
+        ((scalar *)result)[i] = ((x[0] + x[4 * count]) + (x[2 * count] + x[6 * count])) +
+                                ((x[count] + x[5 * count]) + (x[3 * count] + x[7 * count]));
+    }
+}
 #endif
 #if defined(IS_REAL_FLOAT) || defined(TYPE_FLOAT16) || defined(TYPE_BFLOAT16)
 #    define HAS_BAGS
@@ -118,6 +126,7 @@ const loop_table LOOP_TABLE = {
 #ifdef IS_REAL_FLOAT
     .map_vectors = map_vectors,
     .map_exponential = map_exponential,
+    .sum_eighths = sum_eighths,
 #endif
 #ifdef HAS_BAGS
     .sum_bag = sum_bag,

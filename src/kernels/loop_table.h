@@ -98,6 +98,9 @@ typedef struct {
                         int64_t count);
     /* The same for `exp`, which it spares the arguments whose result is 0. */
     void (*map_exponential)(vector_function exp, void *result, const void *x, int64_t count);
+    /* Three folds in one pass, with their bits: `count` sums, each of one element from every eighth
+     * of `x`, which may be the result. Only float32 and float64 have it. */
+    void (*sum_eighths)(void *result, const void *x, int64_t count);
     int product_rows, product_columns;
     void (*product)(const product_block *block);
     void (*direct_product)(const product_run *run); /* for floats, where vectors have masks */

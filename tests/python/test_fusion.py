@@ -267,3 +267,15 @@ def test_a_random_program_gives_the_same_bits(seed):
         for count in {0, 1, batch[0]}:
             cut = [x[:count] if x.ndim == len(batch) + 2 else x for x in inputs]
             assert_same(f(*cut), program(*map(lw.asarray, cut)))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("length", [8, 24, 64, 72, 100, 200, 512, 1000, 1024])
+def test_a_fused_sum_has_the_bits_of_a_plain_one(isa, rng, length, dtype):
+    """Lengths that eight divides take three folds at a time."""
+    x = rng.standard_normal((37, length)).astype(dtype)
+    fused = lw.jit(lambda x: x - lw.sum(x, axis=-1, keepdims=True))
+    assert fused.explain(x).regions == 1
+    sums = np.asarray(lw.sum(x, axis=-1, keepdims=True))
+    np.testing.assert_array_equal(fused(x), x - sums)
+    np.testing.assert_allclose(sums[:, 0], x.sum(-1, float), atol=length * np.finfo(dtype).eps)

@@ -55,13 +55,20 @@ static void run_copy(const tile_plan *plan, const region_step *copy, const tile_
 }
 
 /* Each fold combines term i with term i + ceil(n / 2), where a term is as large as the result. */
-static void run_fold(const planned_step *planned, const tile_state *state) {
+static void run_fold(const tile_plan *plan, const planned_step *planned, const tile_state *state) {
     slot *const *slots = planned->step->slots;
     char *terms = rows_of(state, slots[0]), *result = rows_of(state, slots[1]);
     int64_t width = slots[1]->rows * state->pitch;
     int64_t bytes = slots[1]->rows * row_bytes(state, slots[1]);
     int64_t count = planned->term_count;
     if (count == 1) memcpy(result, terms, (size_t)bytes);
+    const loop_table *loops = plan->job.isa->loops[slots[0]->dtype];
+    while (count >= 8 && count % 8 == 0 && planned->step->op == OP_ADD && loops->sum_eighths) {
+        count /= 8;
+        char *folded = count == 1 ? result : rows_of(state, slots[2]);
+        loops->sum_eighths(folded, terms, count * width);
+        terms = folded;
+    }
     while (count > 1) {
         int64_t pairs = count / 2;
         count -= pairs;
@@ -111,7 +118,7 @@ bool run_steps(const tile_plan *plan, bool shared_are_done, worker *self) {
         switch (each->step->kind) {
         case STEP_LANES: run_lanes(plan, each, state, self); break;
         case STEP_COPY: run_copy(plan, each->step, state); break;
-        case STEP_FOLD: run_fold(each, state); break;
+        case STEP_FOLD: run_fold(plan, each, state); break;
         default: run_loop(plan, each, state); break;
         }
         if (plan->has_slow_kernel && worker_should_stop(self)) return false;

@@ -275,7 +275,7 @@ def test_a_fused_sum_has_the_bits_of_a_plain_one(isa, rng, length, dtype):
     """Lengths that eight divides take three folds at a time."""
     x = rng.standard_normal((37, length)).astype(dtype)
     fused = lw.jit(lambda x: x - lw.sum(x, axis=-1, keepdims=True))
-    assert fused.explain(x).regions == 1
+    assert len(fused.explain(x).regions) == 1
     sums = np.asarray(lw.sum(x, axis=-1, keepdims=True))
     np.testing.assert_array_equal(fused(x), x - sums)
     np.testing.assert_allclose(sums[:, 0], x.sum(-1, float), atol=length * np.finfo(dtype).eps)

@@ -11,28 +11,32 @@
 #include <stdint.h>
 
 /* With a the accumulator, x the link's block of memory, and c the number in its other row. */
-typedef enum {
+enum {
     LINK_LOAD,
-    LINK_STORE,
     LINK_ADD,
     LINK_MULTIPLY,
-    LINK_SUBTRACT,      /* a - x */
-    LINK_SUBTRACT_FROM, /* x - a */
-    LINK_DIVIDE,        /* a / x */
-    LINK_DIVIDE_INTO,   /* x / a */
-    LINK_SHIFT,         /* a + c */
-    LINK_SCALE,         /* a c */
-    LINK_LOAD_SCALED,   /* x c */
-    LINK_ADD_SCALED,    /* a + x c, rounded twice */
+    LINK_SUBTRACT,                      /* a - x */
+    LINK_SUBTRACT_FROM,                 /* x - a */
+    LINK_DIVIDE,                        /* a / x */
+    LINK_DIVIDE_INTO,                   /* x / a */
+    WITH_NUMBER,                        /* added to one of those, it puts c in the place of x */
+    LINK_LOAD_SCALED = 2 * WITH_NUMBER, /* x c */
+    LINK_ADD_SCALED,                    /* a + x c, rounded twice */
+    LINK_STORE,
+    LINK_BYPASS, /* a store that goes past the caches, and so need not fetch what it replaces */
     LINK_SQUARE,
     LINK_SQRT,
     LINK_PREFETCH, /* a block some way past x */
     LINK_END
-} link_kind;
+};
+typedef int link_kind;
 
 typedef struct {
     link_kind kind;
-    int row, number_row;
+    int row;
+    union {
+        int number_row, bytes_ahead;
+    };
     int offset_mask; /* 0 where the row's first block serves for all, and else all ones */
 } chain_link;
 
@@ -40,6 +44,8 @@ typedef struct {
     int block_bytes;
     /* On these bytes of each row, which are a whole number of blocks. */
     void (*run)(const chain_link *links, char *const *rows, int64_t begin, int64_t end);
+    /* Other threads may not see what LINK_BYPASS has stored until this has been called. */
+    void (*drain)(void);
 } chain_kernel;
 
 #endif

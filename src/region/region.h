@@ -78,6 +78,11 @@ typedef struct region_step {
     struct region_step *next;
 } region_step;
 
+/* Its first output. */
+static inline const slot *step_result(const region_step *step) {
+    return step->slots[step->input_count];
+}
+
 typedef struct {
     int input_count, output_count, slot_count;
     slot **inputs, **outputs;
@@ -122,6 +127,11 @@ void region_place(lw_scope *s, region *r);
 
 /* After that: whether an output could lie in the memory of an input, which is then done with. */
 bool region_may_overwrite(const slot *input, const slot *output);
+
+/* And when a map reads its operands, to compare with a slot's `last_read`. */
+static inline int64_t map_reading_time(const region_step *map) {
+    return step_result(map)->first_written - 1;
+}
 
 /* Offsets are aligned for the dtype, and long slots for vectors too. */
 static inline int64_t slot_offset_after(int64_t end, const slot *value) {

@@ -1,161 +1,179 @@
 #include "devices/cpu/chain_plan.h"
 
+#include "devices/cpu/chain_links.h"
+
 enum {
     FEWEST_STEPS = 2,
     TILE_ROW_BYTES = 2048,
-    MOST_SLOTS = 128,
+    SHORTEST_ROW_BYTES = 512,
     MOST_SLOT_BYTES = 256, /* for one item, so that a tile stays in cache */
-    BEYOND_CACHE = 1 << 20
+    BEYOND_CACHE = 1 << 20,
+    FLUSHES_CACHE = 24 << 20, /* an output this large would be gone from it before its first use */
+    BYTES_AHEAD = 1536,
+    FARTHEST_AHEAD = 16 << 10
 };
 
-/* What a slot is to the chain. */
-typedef enum { INTERMEDIATE, SHARED, INPUT, OUTPUT } slot_role;
-
-typedef struct {
-    const tile_plan *plan;
-    char roles[MOST_SLOTS]; /* by number */
-    chain_link *next;
-    int accumulated; /* the number of the slot that is in the accumulator */
-} chain_writer;
-
-/* The link for an operation whose first operand is the accumulator, or whose second is. */
-static link_kind link_for(scalar_op op, bool is_second) {
-    switch (op) {
-    case OP_ADD: return LINK_ADD;
-    case OP_MULTIPLY: return LINK_MULTIPLY;
-    case OP_SUBTRACT: return is_second ? LINK_SUBTRACT_FROM : LINK_SUBTRACT;
-    case OP_DIVIDE: return is_second ? LINK_DIVIDE_INTO : LINK_DIVIDE;
-    case OP_SQRT: return LINK_SQRT;
-    default: return LINK_END;
-    }
+static const slot *port_slot(const region *r, int i) {
+    return i < r->input_count ? r->inputs[i] : r->outputs[i - r->input_count];
 }
 
-static const slot *result_of(const region_step *step) { return step->slots[step->input_count]; }
-
-/* How many steps differ from item to item; 0 if one of those cannot be a link. */
-static int count_steps(const region *r, lw_dtype dtype) {
-    int count = 0;
-    for (const region_step *step = r->steps; step; step = step->next) {
-        if (step->is_shared) continue;
-        if (step->kind != STEP_MAP || link_for(step->op, false) == LINK_END ||
-            result_of(step)->dtype != dtype)
-            return 0;
-        count++;
-    }
-    return count;
+static bool repeats_earlier_port(const tile_plan *plan, int i) {
+    for (int j = 0; j < i; j++)
+        if (plan->ports[j].data == plan->ports[i].data) return true;
+    return false;
 }
 
-/* With every array in place, one block of each intermediate result is all that a tile needs. */
-static void emit(chain_writer *w, link_kind kind, int row, int factor_row) {
-    bool stays = w->roles[row] == SHARED || (w->roles[row] == INTERMEDIATE && w->plan->is_streamed);
-    *w->next++ = (chain_link){kind, row, factor_row, stays ? 0 : -1};
+/* An output gains from that if it is written in whole lines, and nothing has to fetch those anyway.
+ */
+static bool should_bypass_cache(const tile_plan *plan, int i) {
+    const port *p = &plan->ports[i];
+    const slot *output = port_slot(plan->job.region, i);
+    int64_t item_bytes = p->rows * p->size;
+    int64_t row_bytes = item_bytes * (plan->is_row_wise ? 1 : plan->row_length);
+    bool is_one_run = !plan->is_row_wise && plan->row_length == plan->job.item_count;
+    return larger(item_bytes * plan->job.item_count, plan->job.company_bytes) >= FLUSHES_CACHE &&
+           output->last_read < output->first_written && !repeats_earlier_port(plan, i) &&
+           p->items.axes[0].stride == item_bytes && (is_one_run || row_bytes % CACHE_LINE == 0);
 }
 
-/* Whether its result is read for the last time by the step that many places on. */
-static bool ends_after(const chain_writer *w, const region_step *step, int places) {
-    const slot *result = result_of(step);
-    return w->roles[result->number] == INTERMEDIATE &&
-           result->last_read == result->first_written - 1 + 2 * (int64_t)places;
-}
-
-/* Which operand of a step is multiplied by a shared one, or -1. */
-static int scaled_operand(const chain_writer *w, const region_step *step) {
-    if (!step || step->is_shared || step->op != OP_MULTIPLY) return -1;
-    if (w->roles[step->slots[0]->number] == SHARED) return 1;
-    return w->roles[step->slots[1]->number] == SHARED ? 0 : -1;
-}
-
-/* Whether `product` and the step after it add a multiple of something else to the accumulator. */
-static bool adds_multiple(const chain_writer *w, const region_step *product) {
-    int scaled = scaled_operand(w, product);
-    if (scaled < 0 || product->slots[scaled]->number == w->accumulated ||
-        !ends_after(w, product, 1))
-        return false;
-    const region_step *sum = product->next;
-    return sum->op == OP_ADD &&
-           (sum->slots[0]->number == w->accumulated || sum->slots[1]->number == w->accumulated);
-}
-
-static void emit_operation(chain_writer *w, const region_step *step) {
-    int first = step->slots[0]->number, last = step->slots[step->input_count - 1]->number;
-    bool is_second =
-        first != w->accumulated && (last == w->accumulated || w->roles[first] == SHARED);
-    int own = is_second ? last : first, other = is_second ? first : last;
-    link_kind kind = link_for(step->op, is_second);
-    if (w->roles[other] == SHARED && kind == LINK_MULTIPLY) {
-        emit(w, own == w->accumulated ? LINK_SCALE : LINK_LOAD_SCALED, own, other);
-        return;
-    }
-    if (own != w->accumulated)
-        emit(w, LINK_LOAD, own, 0);
-    else if (own == other && kind != LINK_MULTIPLY && kind != LINK_SQRT)
-        emit(w, LINK_STORE, own, 0);
-    if (w->roles[other] == SHARED && kind == LINK_ADD) kind = LINK_SHIFT;
-    emit(w, own == other && kind == LINK_MULTIPLY ? LINK_SQUARE : kind, other, other);
-}
-
-/* Returns the last step that it has dealt with. */
-static const region_step *emit_step(chain_writer *w, const region_step *step) {
-    if (adds_multiple(w, step)) {
-        int scaled = scaled_operand(w, step);
-        emit(w, LINK_ADD_SCALED, step->slots[scaled]->number, step->slots[1 - scaled]->number);
-        step = step->next;
-    } else {
-        emit_operation(w, step);
-    }
-    w->accumulated = result_of(step)->number;
-    if (!ends_after(w, step, adds_multiple(w, step->next) ? 2 : 1))
-        emit(w, LINK_STORE, w->accumulated, 0);
-    return step;
-}
-
-/* Finds each slot's role, and the slots that run through different memory. Returns their count. */
-static int survey(chain_writer *w, tile_plan *plan, int *streams) {
+static void find_roles(const tile_plan *plan, chain_setting *setting) {
     const region *r = plan->job.region;
-    for (const slot *each = r->slots; each; each = each->next)
-        w->roles[each->number] = each->is_shared ? SHARED : INTERMEDIATE;
-    plan->is_streamed = plan->row_length == plan->job.item_count;
-    int count = 0;
+    for (int i = 0; i < r->slot_count; i++) setting->roles[i] = (slot_role){INTERMEDIATE, i};
     for (int i = 0; i < r->input_count + r->output_count; i++) {
-        const slot *own = i < r->input_count ? r->inputs[i] : r->outputs[i - r->input_count];
-        if (w->roles[own->number] == SHARED) continue;
-        w->roles[own->number] = i < r->input_count ? INPUT : OUTPUT;
-        const port *p = &plan->ports[i];
-        bool is_new = p->items.axes[0].stride == p->size;
-        plan->is_streamed &= is_new && p->items.rank == 1;
-        for (int j = 0; is_new && j < i; j++) is_new = plan->ports[j].data != p->data;
-        if (is_new) streams[count++] = own->number;
+        bool is_uncached = i >= r->input_count && should_bypass_cache(plan, i);
+        setting->roles[port_slot(r, i)->number].kind = is_uncached ? UNCACHED_OUTPUT : PORT;
     }
-    return count;
+    setting->is_streamed = false;
+    setting->request_count = 0;
 }
 
-void plan_chain(lw_scope *s, tile_plan *plan) {
+static void make_chain(lw_scope *s, tile_plan *plan, const chain_setting *setting,
+                       planned_step *first) {
+    first->chain = links_for(s, plan->job.memory, setting, first, first->span);
+    for (const chain_link *link = first->chain; link && link->kind != LINK_END; link++)
+        if (link->kind == LINK_BYPASS)
+            plan->drain = plan->job.isa->chains[step_result(first->step)->dtype]->drain;
+}
+
+/* A whole region */
+
+/* Asks ahead in each array that runs through memory of its own. */
+static void find_streams(const tile_plan *plan, chain_setting *setting) {
+    const region *r = plan->job.region;
+    setting->is_streamed = plan->row_length == plan->job.item_count;
+    for (int i = 0; i < r->input_count + r->output_count; i++) {
+        const slot *own = port_slot(r, i);
+        if (own->is_shared) continue;
+        const port *p = &plan->ports[i];
+        bool is_adjacent = p->items.axes[0].stride == p->size;
+        setting->is_streamed &= is_adjacent && p->items.rank == 1;
+        if (is_adjacent && setting->roles[own->number].kind == PORT &&
+            !repeats_earlier_port(plan, i) &&
+            larger(plan->job.item_count * p->size, plan->job.company_bytes) >= BEYOND_CACHE)
+            setting->requests[setting->request_count++] = (chain_request){own->number, BYTES_AHEAD};
+    }
+}
+
+bool plan_whole_chain(lw_scope *s, tile_plan *plan) {
     const region *r = plan->job.region;
     lw_dtype dtype = r->outputs[0]->dtype;
     const chain_kernel *kernel = plan->job.isa->chains[dtype];
-    int size = dtype_size(dtype);
+    int size = dtype_size(dtype), count = (int)(plan->end - plan->varying);
     if (!kernel || !plan->is_elementwise || !plan->keeps_shared || plan->crossings ||
         plan->row_length * size < TILE_ROW_BYTES || r->item_bytes > MOST_SLOT_BYTES ||
-        r->slot_count > MOST_SLOTS)
-        return;
-    int step_count = count_steps(r, dtype);
-    if (step_count < FEWEST_STEPS) return;
-    chain_writer w = {plan, .accumulated = -1};
-    int streams[MOST_SLOTS], stream_count = survey(&w, plan, streams), requested = 0, done = 0;
-    if (larger(plan->job.item_count * size, plan->job.company_bytes) < BEYOND_CACHE)
-        stream_count = 0;
-    w.next = plan->chain = arena_allocate(
-        s, plan->job.memory, 3 * (int64_t)step_count + stream_count + 1, sizeof *w.next);
-    if (!w.next) return;
+        r->slot_count > MOST_CHAINED_SLOTS || count < FEWEST_STEPS)
+        return false;
+    for (int i = 0; i < count; i++)
+        if (!can_be_a_link(plan->varying[i].step, dtype)) return false;
 
-    /* The requests to memory are spread among the steps, so that they seldom queue. */
-    for (const region_step *step = r->steps; step; step = step->next) {
-        if (step->is_shared) continue;
-        for (done += 1 + adds_multiple(&w, step); requested * step_count < done * stream_count;)
-            emit(&w, LINK_PREFETCH, streams[requested++], 0);
-        step = emit_step(&w, step);
-    }
-    *w.next = (chain_link){LINK_END};
+    chain_setting setting;
+    find_roles(plan, &setting);
+    for (const slot *each = r->slots; each; each = each->next)
+        if (each->is_shared) setting.roles[each->number].kind = NUMBER;
+    find_streams(plan, &setting);
+    plan->varying->span = count;
+    make_chain(s, plan, &setting, plan->varying);
+    plan->is_streamed = setting.is_streamed;
     plan->tile_size = plan->is_streamed ? kernel->block_bytes / size
                                         : larger(plan->tile_size, TILE_ROW_BYTES / size);
+    return true;
+}
+
+/* Stretches of a row */
+
+/* Whether a step repeats one number all through an intermediate slot. */
+static bool is_fill(const chain_setting *setting, const region_step *step) {
+    return step->kind == STEP_COPY && step->slots[0]->rows == 1 &&
+           step->runs->count == step->slots[1]->rows &&
+           setting->roles[step->slots[1]->number].kind == INTERMEDIATE;
+}
+
+/* The most steps from `first` on that can be one chain. It reads a number in place of a slot filled
+ * with it, and so it has to take in every reader of such a slot. */
+static int longest_stretch(const tile_plan *plan, const chain_setting *setting,
+                           const planned_step *first) {
+    const slot *model = step_result(first->step);
+    if (!plan->job.isa->chains[model->dtype] || slot_bytes(model) < SHORTEST_ROW_BYTES) return 0;
+    int count = 0;
+    int64_t last_read_of_fill = 0;
+    for (const planned_step *each = first; each < plan->end; each++) {
+        const slot *result = step_result(each->step);
+        if (result->rows != model->rows || result->dtype != model->dtype) break;
+        if (is_fill(setting, each->step))
+            last_read_of_fill = larger(last_read_of_fill, result->last_read);
+        else if (!can_be_a_link(each->step, model->dtype))
+            break;
+        else if (map_reading_time(each->step) >= last_read_of_fill)
+            count = (int)(each - first) + 1;
+    }
+    return count;
+}
+
+static void drop_lookahead(tile_plan *plan, int index) {
+    plan->lookaheads[index] = plan->lookaheads[--plan->lookahead_count];
+}
+
+/* Notes what it means for the other steps that this one is in a chain. */
+static void enchain(tile_plan *plan, chain_setting *setting, const region_step *step) {
+    int result = step_result(step)->number;
+    if (step->kind == STEP_COPY)
+        setting->roles[result] = (slot_role){NUMBER, step->slots[0]->number};
+    if (setting->roles[result].kind != UNCACHED_OUTPUT) return;
+    for (int i = plan->lookahead_count - 1; i >= 0; i--)
+        if (plan->lookaheads[i].slot_number == result) drop_lookahead(plan, i);
+}
+
+/* A chain spreads its requests more evenly than steps do, if the next row is as long as its own. */
+static void take_lookaheads(tile_plan *plan, chain_setting *setting, int64_t bytes, int64_t most) {
+    setting->request_count = 0;
+    for (int i = plan->lookahead_count - 1; i >= 0 && setting->request_count < most; i--) {
+        if (plan->lookaheads[i].distance != bytes || bytes > FARTHEST_AHEAD) continue;
+        setting->requests[setting->request_count++] =
+            (chain_request){plan->lookaheads[i].slot_number, (int)bytes};
+        drop_lookahead(plan, i);
+    }
+}
+
+void plan_row_chains(lw_scope *s, tile_plan *plan) {
+    if (!plan->is_row_wise || plan->job.region->slot_count > MOST_CHAINED_SLOTS) return;
+    chain_setting setting;
+    find_roles(plan, &setting);
+    for (const planned_step *each = plan->steps; each < plan->varying; each++)
+        if (is_fill(&setting, each->step))
+            setting.roles[each->step->slots[1]->number].kind = NUMBER;
+
+    int chain_count = 0;
+    for (planned_step *each = plan->varying; each < plan->end; each += each->span) {
+        int count = longest_stretch(plan, &setting, each);
+        if (count < FEWEST_STEPS) continue;
+        each->span = count;
+        chain_count++;
+        for (int i = 0; i < count; i++) enchain(plan, &setting, each[i].step);
+    }
+    for (planned_step *each = plan->varying; chain_count > 0; each += each->span) {
+        if (each->span == 1) continue;
+        take_lookaheads(plan, &setting, slot_bytes(step_result(each->step)),
+                        divide_up(plan->lookahead_count, chain_count--));
+        make_chain(s, plan, &setting, each);
+    }
 }

@@ -1,10 +1,15 @@
-/* Running an elementwise region as a chain, where it is all plain arithmetic in one real dtype. */
+/* Finding the steps that can run as chains: plain arithmetic in one real dtype. */
 #ifndef LANEWISE_DEVICES_CPU_CHAIN_PLAN_H
 #define LANEWISE_DEVICES_CPU_CHAIN_PLAN_H
 
 #include "devices/cpu/tile_plan.h"
 
-/* If it suits, this sets the chain of a plan whose tile has been sized, and sizes that anew. */
-void plan_chain(lw_scope *s, tile_plan *plan);
+/* Makes one chain of all an elementwise region, and sizes its tile anew. False if that does not
+ * suit. */
+bool plan_whole_chain(lw_scope *s, tile_plan *plan);
+
+/* Makes a chain of each stretch of arithmetic on a long row, as between the sums of a norm. The
+ * chains take over the lookaheads that they can. */
+void plan_row_chains(lw_scope *s, tile_plan *plan);
 
 #endif

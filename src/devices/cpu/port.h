@@ -50,6 +50,16 @@ static inline char *port_in_place(const port *p, window w) {
 /* The same for a window of any rows, without padding. */
 char *port_rows_in_place(const port *p, window w);
 
+/* The same for all of one item. */
+static inline char *port_item_in_place(const port *p, int64_t item) {
+    if (p->core.rank != 1 || p->rows == 0 || (p->rows > 1 && p->core.axes[0].stride != p->size))
+        return NULL;
+    if (p->items.rank == 1) return p->data + item * p->items.axes[0].stride;
+    cursor c;
+    cursor_seek(&c, &p->items, item);
+    return p->data + c.offset;
+}
+
 /* Whether every item is the same one. */
 static inline bool port_is_shared(const port *p) {
     return p->items.rank == 1 && p->items.axes[0].stride == 0;

@@ -57,21 +57,31 @@ static void plan_loop(tile_plan *plan, planned_step *planned) {
     plan->item_nanoseconds += (planned->vectors ? 0.5 : 10) * (double)result->rows;
 }
 
+/* What is shared has its own memory and needs nothing that varies, so it can be done first. */
+static void order_steps(lw_scope *s, tile_plan *plan) {
+    const region_step *first = plan->job.region->steps;
+    int count = 0, shared_count = 0;
+    for (const region_step *each = first; each; each = each->next, count++)
+        shared_count += each->is_shared;
+    planned_step *shared = arena_allocate(s, plan->job.memory, count, sizeof *shared);
+    if (!shared) return;
+    plan->steps = shared;
+    plan->varying = plan->end = shared + shared_count;
+    for (const region_step *each = first; each; each = each->next)
+        *(each->is_shared ? shared++ : plan->end++) = (planned_step){.step = each, .span = 1};
+}
+
+/* Returns the bytes of scratch that the kernels need. */
 static int64_t plan_steps(lw_scope *s, tile_plan *plan) {
-    for (const region_step *each = plan->job.region->steps; each; each = each->next)
-        plan->step_count++;
-    planned_step *planned = plan->steps =
-        arena_allocate(s, plan->job.memory, plan->step_count, sizeof *planned);
+    order_steps(s, plan);
     int64_t kernel_scratch = 0;
     bool in_groups = suits_groups(s, &plan->job);
-    for (const region_step *each = plan->job.region->steps; each && scope_ok(s);
-         each = each->next, planned++) {
-        *planned = (planned_step){.step = each};
-        if (each->kind == STEP_LANES)
-            kernel_scratch = larger(kernel_scratch, plan_lanes(s, plan, planned, in_groups));
-        else if (each->kind != STEP_COPY)
-            plan_loop(plan, planned);
-        plan->item_nanoseconds += 0.01 * (double)slot_bytes(each->slots[each->input_count]);
+    for (planned_step *each = plan->steps; each != plan->end && scope_ok(s); each++) {
+        if (each->step->kind == STEP_LANES)
+            kernel_scratch = larger(kernel_scratch, plan_lanes(s, plan, each, in_groups));
+        else if (each->step->kind != STEP_COPY)
+            plan_loop(plan, each);
+        plan->item_nanoseconds += 0.01 * (double)slot_bytes(step_result(each->step));
     }
     return kernel_scratch;
 }
@@ -106,7 +116,7 @@ static void find_rows(tile_plan *plan) {
     int64_t shortest = plan->row_length;
     for (int i = 0; i < r->input_count + r->output_count; i++)
         shortest = smaller(shortest, plan->ports[i].items.axes[0].size);
-    if (shortest >= LONG_ROW * divide_up(plan->step_count, 2)) plan->row_length = shortest;
+    if (shortest >= LONG_ROW * divide_up(plan->end - plan->steps, 2)) plan->row_length = shortest;
 }
 
 static void find_crossings(lw_scope *s, tile_plan *plan) {
@@ -178,9 +188,8 @@ static void plan_lookaheads(lw_scope *s, tile_plan *plan) {
     const region *r = plan->job.region;
     if (plan->crossings || plan->calls_lapack) return;
     bool is_packed = !plan->is_row_wise && !plan->is_elementwise;
-    int count = r->input_count + r->output_count, step_count = 0;
-    for (const region_step *each = r->steps; each; each = each->next)
-        step_count += !each->is_shared;
+    int count = r->input_count + r->output_count;
+    int64_t step_count = plan->end - plan->varying;
     if (step_count < (is_packed ? 1 : 3)) return;
     for (int i = 0; i < count; i++) {
         const port *p = &plan->ports[i];
@@ -237,8 +246,8 @@ bool tile_plan_make(lw_scope *s, const cpu_job *job, tile_plan *plan) {
         find_crossings(s, plan);
     }
     size_tile(plan, port_limit);
-    plan_chain(s, plan);
-    if (!plan->chain) plan_lookaheads(s, plan);
+    if (!plan_whole_chain(s, plan)) plan_lookaheads(s, plan);
+    plan_row_chains(s, plan);
     lay_out_scratch(plan, kernel_scratch);
     return scope_ok(s);
 }

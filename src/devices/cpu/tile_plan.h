@@ -11,6 +11,9 @@ typedef struct {
     vector_function vectors; /* preferred to the loop, where there is one */
     int64_t term_count;      /* for a fold */
     lane_choice lanes;       /* for a lane kernel */
+    /* Where there is a chain, it does this step and the next few, on whole blocks. */
+    const chain_link *chain;
+    int span; /* how many steps that is, or else 1 */
 } planned_step;
 
 /* A band's pitch is a multiple of the step, which fills whole vectors. The width is no power of
@@ -38,17 +41,16 @@ typedef struct {
     bool is_elementwise; /* every core is a scalar */
     bool is_row_wise;    /* a tile is one item, whose long cores are worked on where they lie */
     bool keeps_shared;   /* the inputs that were expected to be shared are */
-    int step_count;
-    planned_step *steps;
-    port *ports;        /* the inputs, then the outputs */
-    int64_t group_size; /* a tile's pitch is a multiple of this */
-    int64_t tile_size;  /* in items */
+    planned_step *steps, *varying, *end; /* the shared steps come first, then those that vary */
+    port *ports;                         /* the inputs, then the outputs */
+    int64_t group_size;                  /* a tile's pitch is a multiple of this */
+    int64_t tile_size;                   /* in items */
     /* No tile straddles two rows of this many items, so those that are adjacent stay in place. */
     int64_t row_length;
     crossing *crossings; /* one for each input; NULL if none lies across */
     int64_t band_rows;
-    chain_link *chain; /* does all the steps that are not shared, on whole blocks; or NULL */
-    bool is_streamed;  /* it needs no tiles, since each array is shared or is one run of memory */
+    bool is_streamed;    /* one chain needs no tiles, since each array is shared or is one run */
+    void (*drain)(void); /* to call after a range of tiles, if a chain bypasses the caches */
     lookahead *lookaheads;
     int lookahead_count;
     /* A thread's scratch is a tile_state, the slots' rows, the bands, and the lane kernels' share.

@@ -81,7 +81,8 @@ static void run_fold(const tile_plan *plan, const planned_step *planned, const t
 }
 
 /* The addresses may lie past the end of the array, where a prefetch does nothing. */
-PREFETCHES void look_ahead(const tile_plan *plan, const tile_state *state, int64_t turn) {
+PREFETCHES void look_ahead(const tile_plan *plan, const tile_state *state, int64_t turn,
+                           int turns) {
     for (int i = 0; i < plan->lookahead_count; i++) {
         lookahead next = plan->lookaheads[i];
         int64_t done = turn * next.share;
@@ -89,32 +90,45 @@ PREFETCHES void look_ahead(const tile_plan *plan, const tile_state *state, int64
         const char *here = p->items.rank == 1
                                ? p->data + state->first_item * p->items.axes[0].stride
                                : state->rows[next.slot_number];
-        prefetch_run(here + next.distance + done, smaller(next.share, next.distance - done));
+        prefetch_run(here + next.distance + done,
+                     smaller(turns * next.share, next.distance - done));
     }
 }
 
-/* What does not fill a block is left to the ordinary loops. */
-static void run_chain(const tile_plan *plan, const tile_state *state) {
-    lw_dtype dtype = plan->job.region->outputs[0]->dtype;
-    const chain_kernel *kernel = plan->job.isa->chains[dtype];
-    int64_t bytes = state->pitch * dtype_size(dtype), done = bytes & -kernel->block_bytes;
-    kernel->run(plan->chain, state->rows, 0, done);
-    for (int i = 0; i < plan->step_count && done < bytes; i++) {
-        const region_step *map = plan->steps[i].step;
-        if (map->is_shared) continue;
-        void *rests[3];
-        for (int j = 0; j <= map->input_count; j++) rests[j] = rows_of(state, map->slots[j]) + done;
-        plan->steps[i].loop(rests[map->input_count], rests, (bytes - done) / dtype_size(dtype));
+/* A step of a chain, on the bytes of its slots that follow the last whole block. */
+static void run_rest(const tile_plan *plan, const planned_step *planned, const tile_state *state,
+                     int64_t done, int64_t count) {
+    const region_step *step = planned->step;
+    char *result = rows_of(state, step_result(step)) + done;
+    if (step->kind == STEP_COPY) {
+        int64_t size = dtype_size(step->slots[0]->dtype);
+        plan->job.isa->pack->copy_rows(result, size, rows_of(state, step->slots[0]), 0, count,
+                                       size);
+        return;
     }
+    void *operands[2];
+    for (int i = 0; i < step->input_count; i++) operands[i] = rows_of(state, step->slots[i]) + done;
+    planned->loop(result, operands, count);
+}
+
+static void run_chain(const tile_plan *plan, const planned_step *first, const tile_state *state) {
+    const slot *model = step_result(first->step);
+    const chain_kernel *kernel = plan->job.isa->chains[model->dtype];
+    int64_t bytes = model->rows * row_bytes(state, model), done = bytes & -kernel->block_bytes;
+    kernel->run(first->chain, state->rows, 0, done);
+    for (int i = 0; done < bytes && i < first->span; i++)
+        run_rest(plan, first + i, state, done, (bytes - done) / dtype_size(model->dtype));
 }
 
 bool run_steps(const tile_plan *plan, bool shared_are_done, worker *self) {
     const tile_state *state = (const tile_state *)self->scratch;
-    int64_t turn = 0;
-    int count = plan->chain && shared_are_done ? 0 : plan->step_count;
-    for (const planned_step *each = plan->steps; each < plan->steps + count; each++) {
-        if (each->step->is_shared ? shared_are_done : plan->chain != NULL) continue;
-        look_ahead(plan, state, turn++);
+    const planned_step *first = shared_are_done ? plan->varying : plan->steps;
+    for (const planned_step *each = first; each < plan->end; each += each->span) {
+        look_ahead(plan, state, each - first, each->span);
+        if (each->chain) {
+            run_chain(plan, each, state);
+            continue;
+        }
         switch (each->step->kind) {
         case STEP_LANES: run_lanes(plan, each, state, self); break;
         case STEP_COPY: run_copy(plan, each->step, state); break;
@@ -123,6 +137,5 @@ bool run_steps(const tile_plan *plan, bool shared_are_done, worker *self) {
         }
         if (plan->has_slow_kernel && worker_should_stop(self)) return false;
     }
-    if (plan->chain) run_chain(plan, state);
     return true;
 }

@@ -15,7 +15,7 @@ static window all_rows(window w, const port *p) {
 /* Points a slot at its array, where that saves a copy. Wide lane kernels need aligned rows, so they
  * always get the tile's own. Returns whether it is those. */
 static bool place(const tile_plan *plan, const slot *value, const port *p, window w, worker *self) {
-    char *in_place = plan->is_row_wise       ? port_rows_in_place(p, all_rows(w, p))
+    char *in_place = plan->is_row_wise       ? port_item_in_place(p, w.first_item)
                      : plan->group_size == 1 ? port_in_place(p, w)
                                              : NULL;
     ((tile_state *)self->scratch)->rows[value->number] =
@@ -116,8 +116,8 @@ static int64_t run_streamed(const tile_plan *plan, int64_t begin, int64_t end, w
     end = smaller(end, plan->row_length / plan->tile_size);
     if (begin >= end) return begin;
     run_tile(plan, tile_at(plan, 0, begin), 0, self);
-    plan->job.isa->chains[dtype]->run(plan->chain, ((tile_state *)self->scratch)->rows, bytes,
-                                      (end - begin) * bytes);
+    plan->job.isa->chains[dtype]->run(plan->varying->chain, ((tile_state *)self->scratch)->rows,
+                                      bytes, (end - begin) * bytes);
     return end;
 }
 
@@ -138,6 +138,7 @@ static void run_range(const void *context, int64_t begin, int64_t end, worker *s
             run_tile(plan, tile_at(plan, row * plan->row_length, tile), 0, self);
         if (++tile == tiles) tile = 0, row++;
     }
+    if (plan->drain) plan->drain();
 }
 
 parallel_loop loop_over_tiles(const tile_plan *plan) {

@@ -12,7 +12,7 @@
 
 enum {
     LONG_WORK = 20 * MICROSECOND,       /* worth telling the host about */
-    WORK_PER_THREAD = 15 * MICROSECOND, /* the least that is worth waking a thread for */
+    WORK_PER_THREAD = 10 * MICROSECOND, /* the least that is worth waking a thread for */
     SHORTEST_RANGE = 4 * MICROSECOND,
     LONGEST_RANGE = 500 * MICROSECOND,
     STACK_SCRATCH = 4096

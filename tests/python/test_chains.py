@@ -10,8 +10,9 @@ import lanewise as lw
 OPERATORS = [operator.add, operator.mul] * 3 + [operator.sub, operator.truediv, None]
 
 
+@pytest.mark.parametrize("unary", ["sqrt", "floor"], ids=["one chain", "several"])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_random_arithmetic(isa, rng, dtype):
+def test_random_arithmetic(isa, rng, dtype, unary):
     for trial in range(150):
         steps = rng.integers(0, [len(OPERATORS), 1000, 8], (rng.integers(2, 16), 3))
         kept = rng.integers(5, 5 + len(steps), 2)
@@ -22,7 +23,7 @@ def test_random_arithmetic(isa, rng, dtype):
                 x, y = [values[[i % 2, -1, i % len(values)][i % 3]], values[-1 - j // 2]][
                     :: 1 if j % 2 else -1
                 ]
-                values.append(OPERATORS[op](x, y) if OPERATORS[op] else xp.sqrt(y))
+                values.append(OPERATORS[op](x, y) if OPERATORS[op] else getattr(xp, unary)(y))
             return values[-1], values[kept[0]], values[kept[1]]
 
         shape = [(512,), (1777,), (3, 700), (300_001,)][3 if trial == 0 else trial % 3]
@@ -87,8 +88,13 @@ def test_random_arithmetic_between_reductions_of_rows(isa, rng, dtype):
 @pytest.mark.parametrize("length", [1024, 1040, 1001])
 @pytest.mark.parametrize(
     "f",
-    [lambda x: 2 * x + 1, lambda x: (x + x[0]) * x, lambda x: (x - largest(x)) * x],
-    ids=["one run", "a shared row", "row by row"],
+    [
+        lambda x: 2 * x + 1,
+        lambda x: (x + x[0]) * x,
+        lambda x: (x - largest(x)) * x,
+        lambda x: 2 * abs(x) + 1,
+    ],
+    ids=["one run", "a shared row", "row by row", "after another step"],
 )
 def test_an_output_larger_than_the_cache(isa, rng, f, length):
     x = rng.random((6500, length), np.float32)

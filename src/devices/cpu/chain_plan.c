@@ -5,7 +5,7 @@
 enum {
     FEWEST_STEPS = 2,
     TILE_ROW_BYTES = 2048,
-    SHORTEST_ROW_BYTES = 512,
+    FEWEST_BYTES = 512,    /* of each slot in a tile */
     MOST_SLOT_BYTES = 256, /* for one item, so that a tile stays in cache */
     BEYOND_CACHE = 1 << 20,
     FLUSHES_CACHE = 24 << 20, /* an output this large would be gone from it before its first use */
@@ -13,8 +13,9 @@ enum {
     FARTHEST_AHEAD = 16 << 10
 };
 
-static const slot *port_slot(const region *r, int i) {
-    return i < r->input_count ? r->inputs[i] : r->outputs[i - r->input_count];
+static bool may_have_chains(const tile_plan *plan) {
+    return plan->end - plan->varying >= FEWEST_STEPS &&
+           plan->job.region->slot_count <= MOST_CHAINED_SLOTS;
 }
 
 static bool repeats_earlier_port(const tile_plan *plan, int i) {
@@ -36,6 +37,13 @@ static bool should_bypass_cache(const tile_plan *plan, int i) {
            p->items.axes[0].stride == item_bytes && (is_one_run || row_bytes % CACHE_LINE == 0);
 }
 
+/* Whether a step repeats one number all through an intermediate slot. */
+static bool is_fill(const tile_plan *plan, const chain_setting *setting, const region_step *step) {
+    return plan->is_row_wise && step->kind == STEP_COPY && step->slots[0]->rows == 1 &&
+           step->runs->count == step->slots[1]->rows &&
+           setting->roles[step->slots[1]->number].kind == INTERMEDIATE;
+}
+
 static void find_roles(const tile_plan *plan, chain_setting *setting) {
     const region *r = plan->job.region;
     for (int i = 0; i < r->slot_count; i++) setting->roles[i] = (slot_role){INTERMEDIATE, i};
@@ -43,6 +51,12 @@ static void find_roles(const tile_plan *plan, chain_setting *setting) {
         bool is_uncached = i >= r->input_count && should_bypass_cache(plan, i);
         setting->roles[port_slot(r, i)->number].kind = is_uncached ? UNCACHED_OUTPUT : PORT;
     }
+    if (plan->is_elementwise && plan->keeps_shared)
+        for (const slot *each = r->slots; each; each = each->next)
+            if (each->is_shared) setting->roles[each->number].kind = NUMBER;
+    for (const planned_step *each = plan->steps; each < plan->varying; each++)
+        if (is_fill(plan, setting, each->step))
+            setting->roles[step_result(each->step)->number].kind = NUMBER;
     setting->is_streamed = false;
     setting->request_count = 0;
 }
@@ -81,15 +95,13 @@ bool plan_whole_chain(lw_scope *s, tile_plan *plan) {
     int size = dtype_size(dtype), count = (int)(plan->end - plan->varying);
     if (!kernel || !plan->is_elementwise || !plan->keeps_shared || plan->crossings ||
         plan->row_length * size < TILE_ROW_BYTES || r->item_bytes > MOST_SLOT_BYTES ||
-        r->slot_count > MOST_CHAINED_SLOTS || count < FEWEST_STEPS)
+        !may_have_chains(plan))
         return false;
     for (int i = 0; i < count; i++)
         if (!can_be_a_link(plan->varying[i].step, dtype)) return false;
 
     chain_setting setting;
     find_roles(plan, &setting);
-    for (const slot *each = r->slots; each; each = each->next)
-        if (each->is_shared) setting.roles[each->number].kind = NUMBER;
     find_streams(plan, &setting);
     plan->varying->span = count;
     make_chain(s, plan, &setting, plan->varying);
@@ -99,13 +111,10 @@ bool plan_whole_chain(lw_scope *s, tile_plan *plan) {
     return true;
 }
 
-/* Stretches of a row */
+/* Stretches of a region */
 
-/* Whether a step repeats one number all through an intermediate slot. */
-static bool is_fill(const chain_setting *setting, const region_step *step) {
-    return step->kind == STEP_COPY && step->slots[0]->rows == 1 &&
-           step->runs->count == step->slots[1]->rows &&
-           setting->roles[step->slots[1]->number].kind == INTERMEDIATE;
+static int64_t bytes_in_tile(const tile_plan *plan, const region_step *step) {
+    return slot_bytes(step_result(step)) * plan->tile_size;
 }
 
 /* The most steps from `first` on that can be one chain. It reads a number in place of a slot filled
@@ -113,13 +122,14 @@ static bool is_fill(const chain_setting *setting, const region_step *step) {
 static int longest_stretch(const tile_plan *plan, const chain_setting *setting,
                            const planned_step *first) {
     const slot *model = step_result(first->step);
-    if (!plan->job.isa->chains[model->dtype] || slot_bytes(model) < SHORTEST_ROW_BYTES) return 0;
+    if (!plan->job.isa->chains[model->dtype] || bytes_in_tile(plan, first->step) < FEWEST_BYTES)
+        return 0;
     int count = 0;
     int64_t last_read_of_fill = 0;
     for (const planned_step *each = first; each < plan->end; each++) {
         const slot *result = step_result(each->step);
         if (result->rows != model->rows || result->dtype != model->dtype) break;
-        if (is_fill(setting, each->step))
+        if (is_fill(plan, setting, each->step))
             last_read_of_fill = larger(last_read_of_fill, result->last_read);
         else if (!can_be_a_link(each->step, model->dtype))
             break;
@@ -143,7 +153,8 @@ static void enchain(tile_plan *plan, chain_setting *setting, const region_step *
         if (plan->lookaheads[i].slot_number == result) drop_lookahead(plan, i);
 }
 
-/* A chain spreads its requests more evenly than steps do, if the next row is as long as its own. */
+/* A chain spreads its requests more evenly than steps do, if the array's tile is as long as its
+ * own. */
 static void take_lookaheads(tile_plan *plan, chain_setting *setting, int64_t bytes, int64_t most) {
     setting->request_count = 0;
     for (int i = plan->lookahead_count - 1; i >= 0 && setting->request_count < most; i--) {
@@ -154,14 +165,10 @@ static void take_lookaheads(tile_plan *plan, chain_setting *setting, int64_t byt
     }
 }
 
-void plan_row_chains(lw_scope *s, tile_plan *plan) {
-    if (!plan->is_row_wise || plan->job.region->slot_count > MOST_CHAINED_SLOTS) return;
+void plan_partial_chains(lw_scope *s, tile_plan *plan) {
+    if (!(plan->is_row_wise || plan->is_elementwise) || !may_have_chains(plan)) return;
     chain_setting setting;
     find_roles(plan, &setting);
-    for (const planned_step *each = plan->steps; each < plan->varying; each++)
-        if (is_fill(&setting, each->step))
-            setting.roles[each->step->slots[1]->number].kind = NUMBER;
-
     int chain_count = 0;
     for (planned_step *each = plan->varying; each < plan->end; each += each->span) {
         int count = longest_stretch(plan, &setting, each);
@@ -172,7 +179,7 @@ void plan_row_chains(lw_scope *s, tile_plan *plan) {
     }
     for (planned_step *each = plan->varying; chain_count > 0; each += each->span) {
         if (each->span == 1) continue;
-        take_lookaheads(plan, &setting, slot_bytes(step_result(each->step)),
+        take_lookaheads(plan, &setting, bytes_in_tile(plan, each->step),
                         divide_up(plan->lookahead_count, chain_count--));
         make_chain(s, plan, &setting, each);
     }

@@ -95,9 +95,8 @@ static int64_t open_ports(lw_scope *s, tile_plan *plan) {
     int64_t limit = LARGEST_TILE;
     for (int i = 0; i < count && scope_ok(s); i++) {
         int output = i - r->input_count;
-        plan->ports[i] = output < 0
-                             ? job_port(s, job, job->inputs[i], r->inputs[i]->rank)
-                             : job_port(s, job, job->outputs[output], r->outputs[output]->rank);
+        const lw_array *x = output < 0 ? job->inputs[i] : job->outputs[output];
+        plan->ports[i] = job_port(s, job, x, port_slot(r, i)->rank);
         if (!plan->ports[i].moves_by_row) limit = TRANSPOSED_PITCH_LIMIT;
         if (output < 0 && r->inputs[i]->is_shared && !port_is_shared(&plan->ports[i]))
             plan->keeps_shared = false;
@@ -202,9 +201,8 @@ static void plan_lookaheads(lw_scope *s, tile_plan *plan) {
         if (!plan->lookaheads)
             plan->lookaheads = arena_allocate(s, plan->job.memory, count, sizeof(lookahead));
         if (!plan->lookaheads) return;
-        const slot *own = i < r->input_count ? r->inputs[i] : r->outputs[i - r->input_count];
         plan->lookaheads[plan->lookahead_count++] =
-            (lookahead){i, own->number, bytes,
+            (lookahead){i, port_slot(r, i)->number, bytes,
                         smaller(share, is_packed ? LARGEST_PACKED_SHARE : LARGEST_SHARE)};
     }
 }
@@ -246,8 +244,10 @@ bool tile_plan_make(lw_scope *s, const cpu_job *job, tile_plan *plan) {
         find_crossings(s, plan);
     }
     size_tile(plan, port_limit);
-    if (!plan_whole_chain(s, plan)) plan_lookaheads(s, plan);
-    plan_row_chains(s, plan);
+    if (!plan_whole_chain(s, plan)) {
+        plan_lookaheads(s, plan);
+        plan_partial_chains(s, plan);
+    }
     lay_out_scratch(plan, kernel_scratch);
     return scope_ok(s);
 }

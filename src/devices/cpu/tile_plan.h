@@ -61,6 +61,10 @@ typedef struct {
     bool has_slow_kernel; /* one group could take long enough to delay a cancellation */
 } tile_plan;
 
+static inline const slot *port_slot(const region *r, int i) {
+    return i < r->input_count ? r->inputs[i] : r->outputs[i - r->input_count];
+}
+
 /* What a thread remembers between tiles. */
 typedef struct {
     int64_t first_item, pitch, longest_pitch;

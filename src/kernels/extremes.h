@@ -1,5 +1,4 @@
-/* The largest or smallest of some adjacent integers. Order cannot matter to those, so the running
- * values stay in registers. */
+/* The largest or smallest of some adjacent numbers, with the running values in registers. */
 
 static inline __attribute__((always_inline)) scalar extreme_by(scalar (*choose)(scalar, scalar),
                                                                const scalar *x, int64_t count) {
@@ -14,7 +13,13 @@ static inline __attribute__((always_inline)) scalar extreme_by(scalar (*choose)(
     return best;
 }
 
-static void extreme(void *result, const void *x, int64_t count, bool largest) {
-    *(scalar *)result =
+static bool extreme(void *result, const void *x, int64_t count, bool largest) {
+    scalar best =
         largest ? extreme_by(scalar_maximum, x, count) : extreme_by(scalar_minimum, x, count);
+    *(scalar *)result = best;
+#ifdef IS_INTEGER
+    return true;
+#else
+    return best < 0 || best > 0;
+#endif
 }

@@ -102,7 +102,8 @@ static void sum_eighths(void *result, const void *terms, int64_t count) {
 #ifndef IS_COMPLEX
 #    include "kernels/ordering.h"
 #endif
-#ifdef IS_INTEGER
+#if defined(IS_INTEGER) || defined(IS_REAL_FLOAT)
+#    define HAS_EXTREMES
 #    include "kernels/extremes.h"
 #endif
 #if defined(TYPE_INT32) || defined(TYPE_INT64)
@@ -148,7 +149,7 @@ const loop_table LOOP_TABLE = {
     .from_keys = from_keys,
     .restore_bits = restore_bits,
 #endif
-#ifdef IS_INTEGER
+#ifdef HAS_EXTREMES
     .extreme = extreme,
 #endif
 #ifdef HAS_QUICKSORT

@@ -125,8 +125,9 @@ typedef struct {
     void (*from_keys)(void *result, const void *keys, int64_t count, bool reversed);
     void (*restore_bits)(void *sorted, const void *x, int64_t count, bool reversed);
 
-    /* Only integers have this. `count` is not 0. */
-    void (*extreme)(void *result, const void *x, int64_t count, bool largest);
+    /* For integers, float32 and float64. `count` is not 0. Returns false if another order could
+     * give other bits, as it may for a zero or a NaN. */
+    bool (*extreme)(void *result, const void *x, int64_t count, bool largest);
 
     /* Only int32 and int64 have these. A split leaves two ranges to sort, and needs 9 keys. */
     void (*quicksort)(const sort_range *range);

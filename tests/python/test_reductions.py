@@ -83,9 +83,23 @@ def test_extremes_of_long_rows_of_integers(isa, rng, dtype):
             assert_same(getattr(lw, name)(x[2]), getattr(np, name)(x[2]))
 
 
-def test_nan_wins_wherever_it_is():
-    for position in [0, 1, 499, 999]:
-        x = np.arange(1000.0)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", ["max", "min"])
+def test_extremes_of_long_rows_of_floats_have_the_same_bits_in_any_layout(isa, rng, name, dtype):
+    for length in [4096, 5001, 150_003]:
+        numbers = rng.standard_normal((9, length)).astype(dtype)
+        numbers[[0, 1, 2], [0, length // 2, -1]] = [[9, -9][name == "min"], np.inf, -np.inf]
+        for x in [numbers, *(np.copysign(dtype(tie), numbers) for tie in [0, np.nan])]:
+            got = np.asarray(getattr(lw, name)(x, axis=1))
+            np.testing.assert_array_equal(got, getattr(np, name)(x, axis=1))
+            across = np.asarray(getattr(lw, name)(np.asfortranarray(x), axis=1))
+            assert got.tobytes() == across.tobytes()
+
+
+@pytest.mark.parametrize("length", [1000, 70_001])
+def test_nan_wins_wherever_it_is(isa, length):
+    for position in [0, 1, 499, length - 1]:
+        x = np.arange(1.0, length + 1)
         x[position] = np.nan
         assert math.isnan(lw.max(x))
         assert math.isnan(lw.min(x))

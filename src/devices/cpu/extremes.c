@@ -1,5 +1,7 @@
 #include "devices/cpu/extremes.h"
 
+#include <stdatomic.h>
+
 #include "base/checked.h"
 #include "base/parallel.h"
 
@@ -11,17 +13,20 @@ typedef struct {
     bool largest;
     int64_t piece_count; /* in each item */
     char *results;
+    atomic_bool *order_matters;
 } narrowing;
 
 static void narrow_range(const void *context, int64_t begin, int64_t end, worker *self) {
     (void)self;
     const narrowing *job = context;
     const port *p = job->source;
-    for (int64_t unit = begin; unit < end; unit++) {
+    for (int64_t unit = begin; unit < end && !*job->order_matters; unit++) {
         int64_t item_offset, first = unit % job->piece_count * PIECE;
         layout_offsets(&p->items, unit / job->piece_count, 1, &item_offset);
-        job->loops->extreme(job->results + unit * p->size, p->data + item_offset + first * p->size,
-                            smaller(PIECE, p->rows - first), job->largest);
+        if (!job->loops->extreme(job->results + unit * p->size,
+                                 p->data + item_offset + first * p->size,
+                                 smaller(PIECE, p->rows - first), job->largest))
+            *job->order_matters = true;
     }
 }
 
@@ -33,10 +38,16 @@ void narrow_to_extremes(lw_scope *s, const cpu_job *job, port *source) {
         source->core.rank != 1 || source->core.axes[0].stride != size)
         return;
     int64_t piece_count = divide_up(source->rows, PIECE), count = job->item_count * piece_count;
-    narrowing pieces = {loops, source, op == OP_MAXIMUM, piece_count,
-                        scope_allocate(s, count, (size_t)size)};
+    atomic_bool order_matters = false;
+    narrowing pieces = {loops,
+                        source,
+                        op == OP_MAXIMUM,
+                        piece_count,
+                        scope_allocate(s, count, (size_t)size),
+                        &order_matters};
     double nanoseconds = 20 + 0.015 * (double)(smaller(source->rows, PIECE) * size);
     parallel_run(s, &(parallel_loop){count, nanoseconds, 0, narrow_range, &pieces});
+    if (order_matters) return;
 
     layout_axis *axes = arena_allocate(s, job->memory, 2, sizeof *axes);
     if (!axes) return;

@@ -54,10 +54,13 @@ static void locate(piece *at, const picks *p) {
         starts = at->offsets;
     }
     int64_t room[STREAM_PIECE];
-    for (int i = 0; i < p->index_count; i++, starts = at->offsets)
-        p->loops->step_offsets(at->offsets, starts,
-                               stream_read(&p->indices[i], at->first, at->count, room), at->count,
-                               p->sizes[i], p->strides[i]);
+    for (int i = 0; i < p->index_count; i++, starts = at->offsets) {
+        const int64_t *indices = stream_read(&p->indices[i], at->first, at->count, room);
+        p->loops->step_offsets(at->offsets, starts, indices, at->count, p->sizes[i], p->strides[i]);
+        /* Between scattered slices, the processor loses track of this stream. */
+        if (indices != room)
+            prefetch_run((const char *)(indices + at->count), at->count * (int64_t)sizeof *indices);
+    }
 }
 
 /* Slices that are far apart are all asked for at once, so that their cache misses overlap. */

@@ -116,31 +116,28 @@ static bool move_short_items(const port *p, window w, char *tile, bool loading) 
     return suits;
 }
 
+/* Moves the next `count` rows, which is a constant, and advances the cursor past them. */
+ALWAYS_INLINE void move_rows(const port *p, cursor *row, int count, const int64_t *offsets,
+                             int64_t pitch, char *tile, bool loading, size_t size) {
+    char *data[LINE_ROWS];
+    for (int k = 0; k < count; k++, cursor_advance(row, 1)) data[k] = p->data + row->offset;
+    for (int64_t j = 0; j < pitch; j++)
+        for (int k = 0; k < count; k++) {
+            char *in_data = data[k] + offsets[j], *in_tile = tile + (k * pitch + j) * size;
+            memcpy(loading ? in_tile : in_data, loading ? in_data : in_tile, size);
+        }
+}
+
 /* The widest elements go a cache line of each item at a time, since the items may share a set. */
 ALWAYS_INLINE void move_by_element(const port *p, window w, const int64_t *offsets, char *tile,
                                    bool loading, size_t size) {
     cursor row;
     cursor_seek(&row, &p->core, w.first_row);
     int64_t i = 0;
-    for (; size == 16 && i + LINE_ROWS <= w.row_count;
-         i += LINE_ROWS, tile += LINE_ROWS * w.pitch * size) {
-        char *data[LINE_ROWS];
-        for (int k = 0; k < LINE_ROWS; k++, cursor_advance(&row, 1)) data[k] = p->data + row.offset;
-        for (int64_t j = 0; j < w.pitch; j++)
-            for (int k = 0; k < LINE_ROWS; k++) {
-                char *in_data = data[k] + offsets[j], *in_tile = tile + (k * w.pitch + j) * size;
-                memcpy(loading ? in_tile : in_data, loading ? in_data : in_tile, size);
-            }
-    }
-    for (; i < w.row_count; i++, cursor_advance(&row, 1)) {
-        char *data = p->data + row.offset;
-        for (int64_t j = 0; j < w.pitch; j++, tile += size) {
-            if (loading)
-                memcpy(tile, data + offsets[j], size);
-            else
-                memcpy(data + offsets[j], tile, size);
-        }
-    }
+    for (; size == 16 && i + LINE_ROWS <= w.row_count; i += LINE_ROWS)
+        move_rows(p, &row, LINE_ROWS, offsets, w.pitch, tile + i * w.pitch * size, loading, size);
+    for (; i < w.row_count; i++)
+        move_rows(p, &row, 1, offsets, w.pitch, tile + i * w.pitch * size, loading, size);
 }
 
 ALWAYS_INLINE void move(const port *p, window w, char *tile, bool loading) {

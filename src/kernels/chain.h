@@ -3,7 +3,7 @@
  * A loop for each operation stores every intermediate result and loads it again, and takes its turn
  * at memory or at the divider while the rest of the processor waits. A chain takes a block through
  * all the operations before it begins the next. Each is rounded as before, so the bits are the
- * same.
+ * same, except for which of two NaNs a sum or a product passes on.
  */
 #ifndef LANEWISE_KERNELS_CHAIN_H
 #define LANEWISE_KERNELS_CHAIN_H

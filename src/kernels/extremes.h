@@ -20,6 +20,6 @@ static bool extreme(void *result, const void *x, int64_t count, bool largest) {
 #ifdef IS_INTEGER
     return true;
 #else
-    return best < 0 || best > 0;
+    return best < 0 || best > 0; /* neither zero nor NaN */
 #endif
 }

@@ -1,4 +1,4 @@
-"""Regions of plain arithmetic run in registers, and give the same bits as separate steps."""
+"""Plain arithmetic runs in registers, and gives exactly the numbers of separate steps."""
 
 import operator
 

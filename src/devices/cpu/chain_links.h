@@ -9,7 +9,7 @@ enum { MOST_CHAINED_SLOTS = 128 };
 /* What a slot is to a chain. */
 typedef struct {
     enum { INTERMEDIATE, PORT, UNCACHED_OUTPUT, NUMBER } kind;
-    int number_row; /* of the slot that begins with the value of all a NUMBER's elements */
+    int number_row; /* the slot whose first element is a NUMBER's value */
 } slot_role;
 
 /* Memory to ask for, this far past the block of a slot that is being worked on. */
@@ -27,7 +27,7 @@ typedef struct {
 
 bool can_be_a_link(const region_step *step, lw_dtype dtype);
 
-/* Each step can be a link, or else fills a NUMBER and needs none. The last is of the first sort. */
+/* Each step can be a link, or else fills a NUMBER and needs none. The last must be a link. */
 const chain_link *links_for(lw_scope *s, arena *memory, const chain_setting *setting,
                             const planned_step *steps, int count);
 

@@ -8,7 +8,7 @@ enum {
     FEWEST_BYTES = 512,    /* of each slot in a tile */
     MOST_SLOT_BYTES = 256, /* for one item, so that a tile stays in cache */
     BEYOND_CACHE = 1 << 20,
-    FLUSHES_CACHE = 24 << 20, /* an output this large would be gone from it before its first use */
+    FLUSHES_CACHE = 24 << 20, /* so much output would be gone from it before its first use */
     BYTES_AHEAD = 1536,
     FARTHEST_AHEAD = 16 << 10
 };
@@ -24,8 +24,7 @@ static bool repeats_earlier_port(const tile_plan *plan, int i) {
     return false;
 }
 
-/* An output gains from that if it is written in whole lines, and nothing has to fetch those anyway.
- */
+/* Bypassing pays for an output that is written in whole lines, which the region does not read. */
 static bool should_bypass_cache(const tile_plan *plan, int i) {
     const port *p = &plan->ports[i];
     const slot *output = port_slot(plan->job.region, i);
@@ -40,7 +39,7 @@ static bool should_bypass_cache(const tile_plan *plan, int i) {
 /* Whether a step repeats one number all through an intermediate slot. */
 static bool is_fill(const tile_plan *plan, const chain_setting *setting, const region_step *step) {
     return plan->is_row_wise && step->kind == STEP_COPY && step->slots[0]->rows == 1 &&
-           step->runs->count == step->slots[1]->rows &&
+           step->run_count == 1 && step->runs->count == step->slots[1]->rows &&
            setting->roles[step->slots[1]->number].kind == INTERMEDIATE;
 }
 
@@ -111,7 +110,7 @@ bool plan_whole_chain(lw_scope *s, tile_plan *plan) {
     return true;
 }
 
-/* Stretches of a region */
+/* Parts of a region */
 
 static int64_t bytes_in_tile(const tile_plan *plan, const region_step *step) {
     return slot_bytes(step_result(step)) * plan->tile_size;
@@ -119,8 +118,8 @@ static int64_t bytes_in_tile(const tile_plan *plan, const region_step *step) {
 
 /* The most steps from `first` on that can be one chain. It reads a number in place of a slot filled
  * with it, and so it has to take in every reader of such a slot. */
-static int longest_stretch(const tile_plan *plan, const chain_setting *setting,
-                           const planned_step *first) {
+static int longest_span(const tile_plan *plan, const chain_setting *setting,
+                        const planned_step *first) {
     const slot *model = step_result(first->step);
     if (!plan->job.isa->chains[model->dtype] || bytes_in_tile(plan, first->step) < FEWEST_BYTES)
         return 0;
@@ -153,8 +152,8 @@ static void enchain(tile_plan *plan, chain_setting *setting, const region_step *
         if (plan->lookaheads[i].slot_number == result) drop_lookahead(plan, i);
 }
 
-/* A chain spreads its requests more evenly than steps do, if the array's tile is as long as its
- * own. */
+/* A chain spreads requests to memory more evenly than steps do. One that runs over `bytes` of each
+ * slot takes up to `most` of the lookaheads whose tiles are that long. */
 static void take_lookaheads(tile_plan *plan, chain_setting *setting, int64_t bytes, int64_t most) {
     setting->request_count = 0;
     for (int i = plan->lookahead_count - 1; i >= 0 && setting->request_count < most; i--) {
@@ -171,7 +170,7 @@ void plan_partial_chains(lw_scope *s, tile_plan *plan) {
     find_roles(plan, &setting);
     int chain_count = 0;
     for (planned_step *each = plan->varying; each < plan->end; each += each->span) {
-        int count = longest_stretch(plan, &setting, each);
+        int count = longest_span(plan, &setting, each);
         if (count < FEWEST_STEPS) continue;
         each->span = count;
         chain_count++;

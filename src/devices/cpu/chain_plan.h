@@ -8,7 +8,7 @@
  * suit. */
 bool plan_whole_chain(lw_scope *s, tile_plan *plan);
 
-/* Makes a chain of each stretch of arithmetic, as between the sums of a norm, unless tiles are
+/* Makes a chain of each run of arithmetic, as between the sums of a norm, unless tiles are
  * packed. The chains take over the lookaheads that they can. */
 void plan_partial_chains(lw_scope *s, tile_plan *plan);
 

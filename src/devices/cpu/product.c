@@ -120,8 +120,10 @@ static void multiply_directly(lw_scope *s, shapes p, double item_nanoseconds) {
                                .a_column = matrix_strides(a)[1],
                                .b_item = plan.b_items.axes[0].stride,
                                .b_row = matrix_strides(b)[0]};
+    /* A short sum takes less time than storing it does. */
+    double storing = 0.03 * (double)plan.c_item;
     parallel_run(s, &(parallel_loop){.count = job->item_count,
-                                     .unit_nanoseconds = item_nanoseconds,
+                                     .unit_nanoseconds = fmax(item_nanoseconds, storing),
                                      .run = multiply_range,
                                      .context = &plan});
 }

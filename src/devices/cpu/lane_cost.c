@@ -43,7 +43,7 @@ static const rates without_vectors[LANE_KERNEL_COUNT] = {
                          {{  36,     0}, { 140,     0}}},
     [LANE_SCHUR]      = {{{  38,   2.3}, { 120,     7}, { 130,     2}},
                          {{  72,     8}, { 200,    21}, { 400,   5.7}}},
-    [LANE_SOLVE]      = {{{   3,   0.1}, { 6.9,   0.5}, { 3.3, 0.008}},
+    [LANE_SOLVE]      = {{{   3,   0.1}, { 6.9,   0.5}, { 2.2, 0.005}},
                          {{ 5.7,  0.24}, {  21,   1.3}, { 8.7,  0.02}}},
     [LANE_SQRTM]      = {{{   2,  0.08}, {   8,   0.4}},
                          {{   6,   0.2}, {  24,   1.2}}},
@@ -67,10 +67,11 @@ static const rates with_vectors[LANE_KERNEL_COUNT] = {
 
 static const double call_nanoseconds[BUILD_COUNT] = {20, 60, 900};
 
-/* The lane kernels are not blocked, and so they slow down as their arguments outgrow a core's own
- * cache, and again past its share of the last one. */
+/* The lane kernels are not blocked, and so they slow down with the part of their arguments that a
+ * core's own cache cannot hold, and again past its share of the last one. */
 static double cache_slowdown(double bytes) {
-    return fmin(fmax(bytes / (1 << 20), 1), 1.4) * fmin(fmax(bytes / (8 << 20), 1), 4);
+    double spilled = 1 - 1 / fmax(bytes / (1 << 20), 1);
+    return (1 + 0.4 * spilled) * fmin(fmax(bytes / (8 << 20), 1), 4);
 }
 
 static const rate *rates_for(const region_step *lanes) {

@@ -126,7 +126,6 @@ const loop_table LOOP_TABLE = {
     .convert_from = {SOURCES(ENTRY)},
 #ifdef IS_REAL_FLOAT
     .map_vectors = map_vectors,
-    .map_exponential = map_exponential,
     .sum_eighths = sum_eighths,
 #endif
 #ifdef HAS_BAGS

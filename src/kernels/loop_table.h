@@ -93,11 +93,9 @@ typedef struct {
 typedef struct {
     map_loop map[OP_COUNT];             /* NULL where the dtype lacks the operation */
     map_loop convert_from[DTYPE_COUNT]; /* NULL from complex to real */
-    /* Like a map_loop, for a function of one or two vectors. Only float32 and float64 have it. */
-    void (*map_vectors)(vector_function f, int arity, void *result, void *const *operands,
+    /* Like map[op], by a function that does it on vectors. Only float32 and float64 have it. */
+    void (*map_vectors)(scalar_op op, vector_function f, void *result, void *const *operands,
                         int64_t count);
-    /* The same for `exp`, which it spares the arguments whose result is 0. */
-    void (*map_exponential)(vector_function exp, void *result, const void *x, int64_t count);
     /* Three folds in one pass, with their bits: `count` sums, each of one element from every eighth
      * of `x`, which may be the result. Only float32 and float64 have it. */
     void (*sum_eighths)(void *result, const void *x, int64_t count);

@@ -108,6 +108,28 @@ def test_integer_powers():
     assert lw.pow(base[:, 0], -3).tolist() == [0, -1, 0, 1, 0, 0]
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_powers_of_negative_numbers_and_zeros_keep_their_signs(isa, dtype):
+    first_even = 2 / float(np.finfo(dtype).eps)  # from here on every number is
+    near = [first_even / 4 + 0.5, first_even / 2 - 0.5, first_even / 2 + 1, first_even - 1]
+    sizes = np.array([*range(1, 8), *near, first_even, first_even + 2], dtype)
+    y = np.concatenate([sizes, -sizes, edge_values(dtype)])
+    x = np.append(edge_values(dtype), np.array([-0.0, -3, -1.1], dtype))[:, None]
+    with np.errstate(all="ignore"):
+        expected = np.pow(x.astype(np.longdouble), y.astype(np.longdouble)).astype(dtype)
+    found, is_number = np.asarray(lw.pow(x, y)), ~np.isnan(expected)
+    assert_close(found, expected, ulps=2)
+    assert_same(np.signbit(found[is_number]), np.signbit(expected[is_number]))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_the_power_minus_one_is_rounded_correctly(rng, dtype):
+    x = np.concatenate([random_array(rng, 1000, dtype), edge_values(dtype)])
+    assert_same(lw.asarray(x) ** -1, reference("reciprocal", x))
+    assert_same(lw.asarray([2, -4]) ** -1.0, [0.5, -0.25])
+    assert float(lw.grad(lambda x: x**-1)(-2.0)) == -0.25
+
+
 def test_complex_functions_keep_small_arguments():
     z = np.array([1e-20 + 1e-20j, -3e-18 + 1e-25j])
     assert_close(lw.expm1(z), z)

@@ -35,11 +35,8 @@ static void run_loop(const tile_plan *plan, const planned_step *planned, const t
     const slot *result = map->slots[map->input_count];
     int64_t count = result->rows * state->pitch;
     const loop_table *loops = plan->job.isa->loops[result->dtype];
-    if (planned->vectors && map->op == OP_EXP)
-        loops->map_exponential(planned->vectors, rows_of(state, result), operands[0], count);
-    else if (planned->vectors)
-        loops->map_vectors(planned->vectors, map->input_count, rows_of(state, result), operands,
-                           count);
+    if (planned->vectors)
+        loops->map_vectors(map->op, planned->vectors, rows_of(state, result), operands, count);
     else
         planned->loop(rows_of(state, result), operands, count);
 }

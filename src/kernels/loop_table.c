@@ -117,6 +117,9 @@ static void sum_eighths(void *result, const void *terms, int64_t count) {
 #if defined(IS_REAL_FLOAT) && (defined(ISA_AVX2) || defined(ISA_AVX512))
 #    define HAS_DIRECT_PRODUCT
 #    include "kernels/direct_product.h"
+#elif defined(IS_INTEGER) || defined(TYPE_BOOL8)
+#    define HAS_DIRECT_PRODUCT
+#    include "kernels/plain_product.h"
 #endif
 
 #define ENTRY(index, type, function) [index] = loop_##index,

@@ -21,13 +21,13 @@ typedef struct {
     bool adds;                             /* to what c holds, rather than replacing it */
 } product_block;
 
-/* `count` products of m by depth and depth by n, where they lie. Strides are in bytes. Rows of b
- * are adjacent elements, and c is row-major. */
+/* `count` products of m by depth and depth by n, where they lie. Strides are in bytes, and c is
+ * row-major. */
 typedef struct {
     int64_t count, m, n, depth;
     const char *a, *b;
     char *c;
-    int64_t a_item, a_row, a_column, b_item, b_row;
+    int64_t a_item, a_row, a_column, b_item, b_row, b_column;
 } product_run;
 
 /* Rows of `width` adjacent elements, `pitch` elements apart. Each row of the result is made from
@@ -101,8 +101,9 @@ typedef struct {
     void (*sum_eighths)(void *result, const void *x, int64_t count);
     int product_rows, product_columns;
     void (*product)(const product_block *block);
-    void (*direct_product)(const product_run *run); /* for floats, where vectors have masks */
-    void (*sum_bag)(const bag *b);                  /* for real floats */
+    /* For exact dtypes, and where vectors have masks, for floats whose rows of b are contiguous. */
+    void (*direct_product)(const product_run *run);
+    void (*sum_bag)(const bag *b); /* for real floats */
 
     /* Half precision has none of these. */
     void (*running_sum)(const scan_run *run);

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
-from samples import DTYPES, assert_close, assert_same, random_array, scrambled
+from samples import DTYPES, INTEGERS, assert_close, assert_same, random_array, scrambled
 
 
 def check_product(a, b):
@@ -38,6 +38,15 @@ def test_random_shapes_and_layouts(isa, rng, dtype):
 def test_large(isa, rng, dtype, m, k, n):
     check_product(random_array(rng, (m, k), dtype), random_array(rng, (k, n), dtype))
     check_product(random_array(rng, (k, m), dtype).T, random_array(rng, (n, k), dtype).T)
+
+
+@pytest.mark.parametrize("dtype", ["bool", *INTEGERS])
+def test_many_tiny_exact_products_wrap_around(isa, rng, dtype):
+    a, b = rng.integers(0, 2**64, (2, 20_000, 3, 4), np.uint64).astype(dtype)
+    if dtype == "bool":
+        a, b = rng.random((2, *a.shape)) < 0.4
+    for left, right in [(a, b.mT), (a.mT, b), (a[:, :1], b[0].T), (a[0], b[::-1, 0, ::-1, None])]:
+        check_product(left, right)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int16"])

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "base/clock.h"
 #include "base/parallel.h"
 #include "devices/cpu/lane_choice.h"
 
@@ -14,6 +15,7 @@ enum {
     LARGEST_DIRECT_BYTES = 32 << 10,    /* of a matrix that is read many times */
     LARGEST_STREAMED_BYTES = 256 << 10, /* of one that is read once, by one thread */
     RUN_BYTES = 16 << 10,
+    LONGEST_DIRECT_ITEM = 2 * MILLISECOND,
     WORTH_PLANNING_BLOCKS = 1000 /* nanoseconds */
 };
 
@@ -59,9 +61,16 @@ static void multiply_in_lanes(lw_scope *s, shapes p) {
 
 static const int64_t *matrix_strides(const lw_array *x) { return x->strides + x->rank - 2; }
 
+/* An exact dtype goes an entry at a time, and cannot be stopped within an item. */
+static double exact_item_nanoseconds(shapes p) {
+    double nanoseconds = SCALAR_COST * (double)p.m * (double)p.n * (double)(p.depth + 1);
+    return nanoseconds < LONGEST_DIRECT_ITEM ? nanoseconds : INFINITY;
+}
+
 /* A few rows cannot hide the latency of their multiply-adds, and each row is then stored. */
 static double direct_item_nanoseconds(shapes p) {
     const cpu_job *job = p.job;
+    if (dtype_is(job->outputs[0]->dtype, KINDS_EXACT)) return exact_item_nanoseconds(p);
     int64_t largest_a =
         (double)p.n <= p.lanes_per_vector ? LARGEST_STREAMED_BYTES : LARGEST_DIRECT_BYTES;
     if (!job->isa->loops[job->outputs[0]->dtype]->direct_product || p.depth > PRODUCT_DEPTH ||
@@ -119,7 +128,8 @@ static void multiply_directly(lw_scope *s, shapes p, double item_nanoseconds) {
                                .a_row = matrix_strides(a)[0],
                                .a_column = matrix_strides(a)[1],
                                .b_item = plan.b_items.axes[0].stride,
-                               .b_row = matrix_strides(b)[0]};
+                               .b_row = matrix_strides(b)[0],
+                               .b_column = matrix_strides(b)[1]};
     /* A short sum takes less time than storing it does. */
     double storing = 0.03 * (double)plan.c_item;
     parallel_run(s, &(parallel_loop){.count = job->item_count,

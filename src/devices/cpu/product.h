@@ -7,8 +7,10 @@
 
 enum { PRODUCT_DEPTH = 256 };
 
-/* Rough costs in nanoseconds, for choosing: a multiply-add of vectors, and an element packed. */
+/* Rough costs in nanoseconds, for choosing: a multiply-add of vectors, one of integers in a short
+ * loop, and an element packed. */
 #define VECTOR_COST 0.15
+#define SCALAR_COST 0.4
 #define PACKING_COST 0.08
 
 /* Cuts the product into blocks that fit in cache, and packs each. It serves every dtype, size and

@@ -1,7 +1,7 @@
 /* Calling a library function that takes and returns whole vectors.
  *
- * The library takes an unusual lane aside, at ten times the cost. Some such arguments are common in
- * practice, and so it is spared them. */
+ * The library hands an unusual argument to scalar code, at ten times the cost. So the kinds that
+ * are common in practice are replaced before the call, and their results mended after it. */
 
 typedef scalar vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef __typeof__((vector){0} < 0) vector_bits;
@@ -28,7 +28,7 @@ static inline vector call_exponential(vector_function f, vector x, vector y) {
     return zero_where(underflows, call_unary(f, zero_where(underflows, x), y));
 }
 
-/* For x >= 0. Adding the least number whose last bit is a unit rounds x to a whole one. */
+/* For x >= 0. Numbers from `least` on are all whole, so adding it rounds a smaller x. */
 static inline vector_bits is_whole(vector x) {
     const scalar least = sizeof(scalar) == sizeof(float) ? 0x1p23 : 0x1p52;
     return (x >= least) | (x + least - least == x);

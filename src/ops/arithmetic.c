@@ -1,6 +1,4 @@
 /* Arithmetic. */
-#include <math.h>
-
 #include "graph/graph.h"
 #include "ops/elementwise.h"
 #include "ops/unchanged.h"
@@ -95,23 +93,18 @@ static lw_array *pow_slope(lw_scope *s, point at) {
 
 const primitive pow_primitive = {STEEP("pow", 2, OP_POW, KINDS_NUMBER, pow_slope)};
 
-/* The value of a real literal, and else NaN. */
-static double literal_value(lw_scope *s, lw_array *x) {
-    double number = NAN;
+static bool is_literal_two(lw_scope *s, lw_array *x) {
+    double number = 0;
     if (x->is_literal && !x->value && dtype_is(x->dtype, KINDS_REAL))
         read_scalar(s, "pow", x, LW_FLOAT64, &number);
-    return number;
+    return number == 2;
 }
 
-/* A square and a reciprocal round once, and so lose nothing. A cube by two products would. */
+/* A square rounds only once. A cube by two products would be less accurate than pow. */
 lw_array *lw_pow(lw_scope *s, lw_array *x, lw_array *y) {
     lw_array *operands[] = {x, y};
     if (!arrays_check(s, "pow", 2, operands)) return poison;
-    lw_dtype dtype = common_dtype(2, operands);
-    double exponent = literal_value(s, y);
-    if (exponent == 2) return lw_square(s, lw_astype(s, x, dtype));
-    if (exponent == -1 && dtype_is(dtype, KIND_FLOAT))
-        return lw_reciprocal(s, lw_astype(s, x, dtype));
+    if (is_literal_two(s, y)) return lw_square(s, lw_astype(s, x, common_dtype(2, operands)));
     return binary(s, &pow_primitive, x, y);
 }
 

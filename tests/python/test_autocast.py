@@ -85,6 +85,7 @@ def test_products_accumulate_in_float32(dtype):
         lambda xp, h: xp.sqrt(h),
         lambda xp, h: h**2,
         lambda xp, h: h**3,
+        lambda xp, h: h**-1,
         lambda xp, h: xp.sum(xp.broadcast_to(h, (200, 2, 2))),
         lambda xp, h: xp.prod(h),
         lambda xp, h: xp.mean(h),

@@ -122,14 +122,6 @@ def test_powers_of_negative_numbers_and_zeros_keep_their_signs(isa, dtype):
     assert_same(np.signbit(found[is_number]), np.signbit(expected[is_number]))
 
 
-@pytest.mark.parametrize("dtype", FLOATS)
-def test_the_power_minus_one_is_rounded_correctly(rng, dtype):
-    x = np.concatenate([random_array(rng, 1000, dtype), edge_values(dtype)])
-    assert_same(lw.asarray(x) ** -1, reference("reciprocal", x))
-    assert_same(lw.asarray([2, -4]) ** -1.0, [0.5, -0.25])
-    assert float(lw.grad(lambda x: x**-1)(-2.0)) == -0.25
-
-
 def test_complex_functions_keep_small_arguments():
     z = np.array([1e-20 + 1e-20j, -3e-18 + 1e-25j])
     assert_close(lw.expm1(z), z)

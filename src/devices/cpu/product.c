@@ -61,7 +61,7 @@ static void multiply_in_lanes(lw_scope *s, shapes p) {
 
 static const int64_t *matrix_strides(const lw_array *x) { return x->strides + x->rank - 2; }
 
-/* An exact dtype goes an entry at a time, and cannot be stopped within an item. */
+/* An exact dtype goes an entry at a time. A cancel waits for the item, so that must be short. */
 static double exact_item_nanoseconds(shapes p) {
     double nanoseconds = SCALAR_COST * (double)p.m * (double)p.n * (double)(p.depth + 1);
     return nanoseconds < LONGEST_DIRECT_ITEM ? nanoseconds : INFINITY;

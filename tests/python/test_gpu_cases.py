@@ -189,6 +189,7 @@ import signal, threading
 a = np.random.default_rng(0).standard_normal((64, 16, 16))
 there = lw.asarray(a, device=GPU)
 first = np.asarray(lw.linalg.eigvals(there))
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job may ignore it
 threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
     lw.fori_loop(0, 10**9, lambda i, x: x + lw.linalg.eigvals(there).real[0, 0], there[0, 0, 0])

@@ -2,6 +2,7 @@
 a decomposition, and test_gpu_drivers.py those about drivers."""
 
 import functools
+import time
 
 import numpy as np
 import pytest
@@ -182,6 +183,19 @@ def test_chunks_bound_the_memory(gpu, check):
         check(sums, np.full(10_007, n * n))
     finally:
         _core.limit_gpu_memory(gpu, -1)
+
+
+def test_a_long_loop_does_not_run_far_ahead_of_the_device(gpu, check):
+    """What is queued holds memory and outlives a Ctrl-C, so little of it may be left at the end."""
+    x = lw.ones(20_000, dtype=lw.float32, device=gpu)
+    iterate = lw.jit(lambda count, x: lw.fori_loop(0, count, lambda _, x: lw.cos(x), x))
+    iterate(1, x).block_until_ready()
+    start = time.perf_counter()
+    fixed_point = iterate(3000, x)
+    queued = time.perf_counter()
+    fixed_point.block_until_ready()
+    assert time.perf_counter() - queued < queued - start
+    check(fixed_point, np.full(20_000, 0.7390851332151607))
 
 
 INTERRUPT_AND_FORK = """

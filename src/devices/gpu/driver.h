@@ -45,7 +45,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool has_addresses; /* a handle of memory is its address on the device */
+    bool has_addresses;     /* a handle of memory is its address on the device */
+    bool has_endless_queue; /* a launch never waits for room */
     void (*survey)(gpu_survey *found);
     void (*open)(lw_scope *s, gpu_session *session);
 

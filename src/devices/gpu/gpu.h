@@ -46,7 +46,7 @@ typedef struct {
     size_t size;
 } gpu_argument;
 
-/* One-dimensional, with fewer than 2^31 groups. */
+/* One-dimensional, with fewer than 2^31 groups. It waits if the queue is long. */
 void gpu_launch(lw_scope *s, gpu_kernel *kernel, int64_t group_count, int group_size,
                 int argument_count, const gpu_argument *arguments);
 

@@ -10,6 +10,7 @@
 
 enum { RING_BYTES = 4 << 20, LARGEST_STAGED = 256 << 10, RING_ALIGNMENT = 64 };
 enum { SPIN_TIME = 100 * MICROSECOND, LONGEST_NAP = MILLISECOND };
+enum { MOST_QUEUED_KERNELS = 256 };
 
 /* No driver can interrupt its own wait, so this polls. Naps are a small part of the time gone by.
  */
@@ -87,6 +88,14 @@ void gpu_upload(lw_scope *s, const device *d, const object *buffer, int64_t offs
     end_long_work(s);
 }
 
+/* A long loop would otherwise fill memory with launches, which no Ctrl-C can take back. */
+static void await_room_in_queue(lw_scope *s, gpu_state *gpu) {
+    pthread_mutex_lock(&gpu->mutex);
+    bool is_full = gpu->launched - gpu->awaited >= MOST_QUEUED_KERNELS;
+    pthread_mutex_unlock(&gpu->mutex);
+    if (is_full) gpu_wait(s, &gpu->device);
+}
+
 void gpu_launch(lw_scope *s, gpu_kernel *kernel, int64_t group_count, int group_size,
                 int argument_count, const gpu_argument *arguments) {
     if (!scope_ok(s) || !gpu_check(s, kernel->gpu) || group_count == 0) return;
@@ -98,6 +107,8 @@ void gpu_launch(lw_scope *s, gpu_kernel *kernel, int64_t group_count, int group_
                    gpu->device.name, group_count, group_size, argument_count);
         return;
     }
+    if (gpu->driver->has_endless_queue) await_room_in_queue(s, gpu);
+    if (!scope_ok(s)) return;
     gpu_argument values[GPU_MOST_ARGUMENTS];
     for (int i = 0; i < argument_count; i++) {
         const gpu_buffer *b = (const gpu_buffer *)arguments[i].buffer;

@@ -292,6 +292,7 @@ static void unmark(const gpu_session *session, void *event) {
 
 const gpu_driver opencl_driver = {
     .name = "opencl",
+    .has_endless_queue = true,
     .survey = survey,
     .open = open_device,
     .allocate = allocate,

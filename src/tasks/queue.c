@@ -86,6 +86,7 @@ typedef struct {
     lw_queue *q;
     chain records;
     int64_t wanted;
+    int64_t loan; /* of room, until the records are taken */
 } transfer;
 
 /* Writing */
@@ -133,6 +134,8 @@ static lw_outcome try_to_take(void *context) {
     if (q->records.length < t->wanted && !q->is_closed) return LW_TIMED_OUT;
     if (q->records.length == 0) return LW_CLOSED;
     t->records = cut_front(&q->records, smaller(t->wanted, q->records.length));
+    q->extra_room -= t->loan; /* at once, or a writer could fill it again */
+    t->loan = 0;
     monitor_wake(q);
     return LW_DONE;
 }
@@ -159,12 +162,11 @@ lw_outcome queue_take(lw_scope *s, const char *operation, lw_queue *q, int64_t w
         scope_fail(s, LW_ERROR_VALUE, "%s: the number of records must be at least 1, not %" PRId64,
                    operation, wanted);
     if (!queue_check(s, operation, q)) return LW_FAILED;
-    transfer t = {q, .wanted = wanted};
-    int64_t room = clamp(wanted - q->capacity, 0, beyond_memory);
-    lend_room(q, room);
+    transfer t = {q, .wanted = wanted, .loan = clamp(wanted - q->capacity, 0, beyond_memory)};
+    lend_room(q, t.loan);
     lw_outcome outcome =
         monitor_wait(s, operation, &(request){q, try_to_take, &t, &q->is_closed}, timeout);
-    lend_room(q, -room);
+    lend_room(q, -t.loan);
     if (outcome != LW_DONE) return outcome;
 
     for (const record *each = t.records.first; each && scope_ok(s); each = each->next)

@@ -152,8 +152,28 @@ static void many_records_come_at_once_or_not_at_all(lw_scope *s) {
     lw_queue_close(producer.q);
     lw_task_group_wait(s, group);
     CHECK(lw_queue_get_many(s, producer.q, &count, 1, records, 0) == LW_DONE);
-    CHECK(count == producer.count - 6 && number_in(records[0]) == 6 && records[6] == poison);
+    CHECK(count == 2 && producer.count == 8 && number_in(records[0]) == 6 && records[6] == poison);
     CHECK(producer.last == LW_CLOSED);
+}
+
+/* The room that a reader lends must be gone before a writer can see what the reader has freed. */
+static void a_queue_is_within_its_capacity_after_a_large_read(lw_scope *s) {
+    enum { WRITERS = 4, WANTED = 8 };
+    for (int trial = 0; trial < 200; trial++) {
+        size_t mark = lw_scope_mark(s);
+        lw_queue *q = lw_queue_new(s, 1);
+        party writers[WRITERS] = {{q}, {q}, {q}, {q}};
+        lw_task_group *group = lw_task_group_new(s);
+        for (int i = 0; i < WRITERS; i++) lw_task_spawn(s, group, produce, &writers[i]);
+        lw_array *records[WANTED];
+        int64_t count = WANTED;
+        CHECK(lw_queue_get_many(s, q, &count, 1, records, LW_FOREVER) == LW_DONE);
+        lw_queue_close(q);
+        lw_task_group_wait(s, group);
+        lw_queue_get_many(s, q, &count, 1, records, 0);
+        CHECK(count <= 1);
+        lw_scope_rewind(s, mark, NULL, 0);
+    }
 }
 
 /* Traced functions */
@@ -390,6 +410,7 @@ const test tests[] = {TEST(an_error_ends_a_blocked_producer_and_consumer),
                       TEST(no_record_is_lost_or_repeated),
                       TEST(closing_and_timeouts_are_not_errors),
                       TEST(many_records_come_at_once_or_not_at_all),
+                      TEST(a_queue_is_within_its_capacity_after_a_large_read),
                       TEST(a_compiled_loop_is_a_stage),
                       TEST(a_cancel_reaches_every_kind_of_work),
                       TEST(the_maker_of_a_group_wakes_too),

@@ -43,9 +43,9 @@ static inline vector add_multiple(scalar a, vector b, vector sum) {
 
 /* The same NaN as the other product kernels give. */
 static inline vector with_one_nan(vector v) {
-    __auto_type is_nan = v != v; /* NOLINT(misc-redundant-expression) */
-    typedef __typeof__(is_nan) bits;
-    return (vector)(((bits)v & ~is_nan) | ((bits)((vector){0} + (scalar)NAN) & is_nan));
+    vector_bits is_nan = v != v; /* NOLINT(misc-redundant-expression) */
+    vector_bits nan = (vector_bits)((vector){0} + (scalar)NAN);
+    return (vector)(((vector_bits)v & ~is_nan) | (nan & is_nan));
 }
 
 /* The processor's own prefetching stops at each page, and keeps too few lines on their way. */

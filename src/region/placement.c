@@ -105,6 +105,6 @@ void region_place(lw_scope *s, region *r) {
         if (step->kind == STEP_MAP) move_out(&p, step, step->input_count);
         for (int i = step->input_count; i < count; i++) move_in(&p, tenancy_of(&p, step->slots[i]));
         move_out(&p, step, count);
-        step->is_shared = tenancy_of(&p, step->slots[step->input_count])->whole->is_shared;
+        step->is_shared = tenancy_of(&p, step_result(step))->whole->is_shared;
     }
 }

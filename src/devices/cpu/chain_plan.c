@@ -5,9 +5,8 @@
 enum {
     FEWEST_STEPS = 2,
     TILE_ROW_BYTES = 2048,
-    FEWEST_BYTES = 512,    /* of each slot in a tile */
-    MOST_SLOT_BYTES = 256, /* for one item, so that a tile stays in cache */
-    BEYOND_CACHE = 1 << 20,
+    FEWEST_BYTES = 512,       /* of each slot in a tile */
+    MOST_SLOT_BYTES = 256,    /* for one item, so that a tile stays in cache */
     FLUSHES_CACHE = 24 << 20, /* so much output would be gone from it before its first use */
     BYTES_AHEAD = 1536,
     FARTHEST_AHEAD = 16 << 10
@@ -31,7 +30,7 @@ static bool should_bypass_cache(const tile_plan *plan, int i) {
     int64_t item_bytes = p->rows * p->size;
     int64_t row_bytes = item_bytes * (plan->is_row_wise ? 1 : plan->row_length);
     bool is_one_run = !plan->is_row_wise && plan->row_length == plan->job.item_count;
-    return larger(item_bytes * plan->job.item_count, plan->job.company_bytes) >= FLUSHES_CACHE &&
+    return traffic_with(plan, item_bytes) >= FLUSHES_CACHE &&
            output->last_read < output->first_written && !repeats_earlier_port(plan, i) &&
            p->items.axes[0].stride == item_bytes && (is_one_run || row_bytes % CACHE_LINE == 0);
 }
@@ -81,8 +80,7 @@ static void find_streams(const tile_plan *plan, chain_setting *setting) {
         bool is_adjacent = p->items.axes[0].stride == p->size;
         setting->is_streamed &= is_adjacent && p->items.rank == 1;
         if (is_adjacent && setting->roles[own->number].kind == PORT &&
-            !repeats_earlier_port(plan, i) &&
-            larger(plan->job.item_count * p->size, plan->job.company_bytes) >= BEYOND_CACHE)
+            !repeats_earlier_port(plan, i) && traffic_with(plan, p->size) >= BEYOND_CACHE)
             setting->requests[setting->request_count++] = (chain_request){own->number, BYTES_AHEAD};
     }
 }

@@ -11,11 +11,10 @@ enum {
     LARGEST_TILE = 16384,
     LONGEST_TILE_NANOSECONDS = 8000, /* so that slow functions are shared among threads */
     LONG_ROW = 128,
-    LONG_CORE = 192,        /* enough for a loop of its own */
-    PACKED_GROUP = 16,      /* items that fill whole vectors */
-    BAND_BYTES = 2048,      /* that are read from each column */
-    BEYOND_CACHE = 1 << 20, /* bytes of one array */
-    LARGEST_SHARE = 1024,   /* more lines than this at once would only wait for one another */
+    LONG_CORE = 192,      /* enough for a loop of its own */
+    PACKED_GROUP = 16,    /* items that fill whole vectors */
+    BAND_BYTES = 2048,    /* that are read from each column */
+    LARGEST_SHARE = 1024, /* more lines than this at once would only wait for one another */
     /* But packing reads in an order that the processor cannot foresee, and would wait longer. */
     LARGEST_PACKED_SHARE = 32 << 10
 };
@@ -44,7 +43,7 @@ static void plan_loop(tile_plan *plan, planned_step *planned) {
     const instruction_set *isa = plan->job.isa;
     /* The last operand has the dtype that the operation works in: where's first is its condition.
      */
-    const slot *operand = map->slots[map->input_count - 1], *result = map->slots[map->input_count];
+    const slot *operand = map->slots[map->input_count - 1], *result = step_result(map);
     if (map->kind == STEP_CONVERT) {
         planned->loop = isa->loops[result->dtype]->convert_from[operand->dtype];
         return;
@@ -195,8 +194,7 @@ static void plan_lookaheads(lw_scope *s, tile_plan *plan) {
         int64_t item_bytes = p->rows * p->size, bytes = item_bytes * plan->tile_size;
         int64_t share = round_up(divide_up(bytes, step_count), CACHE_LINE);
         if (p->items.axes[0].stride != item_bytes || bytes < CACHE_LINE ||
-            (is_packed && p->items.rank > 1) ||
-            larger(item_bytes * plan->job.item_count, plan->job.company_bytes) < BEYOND_CACHE)
+            (is_packed && p->items.rank > 1) || traffic_with(plan, item_bytes) < BEYOND_CACHE)
             continue;
         if (!plan->lookaheads)
             plan->lookaheads = arena_allocate(s, plan->job.memory, count, sizeof(lookahead));

@@ -2,6 +2,7 @@
 #ifndef LANEWISE_DEVICES_CPU_TILE_PLAN_H
 #define LANEWISE_DEVICES_CPU_TILE_PLAN_H
 
+#include "base/checked.h"
 #include "base/parallel.h"
 #include "devices/cpu/lane_choice.h"
 
@@ -60,6 +61,13 @@ typedef struct {
     bool has_lanes, calls_lapack;
     bool has_slow_kernel; /* one group could take long enough to delay a cancellation */
 } tile_plan;
+
+enum { BEYOND_CACHE = 1 << 20 }; /* bytes of traffic, from which it pays to ask for memory ahead */
+
+/* The bytes that pass through the caches along with an array whose items are this large. */
+static inline int64_t traffic_with(const tile_plan *plan, int64_t item_bytes) {
+    return larger(item_bytes * plan->job.item_count, plan->job.company_bytes);
+}
 
 static inline const slot *port_slot(const region *r, int i) {
     return i < r->input_count ? r->inputs[i] : r->outputs[i - r->input_count];

@@ -32,7 +32,7 @@ static void run_loop(const tile_plan *plan, const planned_step *planned, const t
     const region_step *map = planned->step;
     void *operands[3] = {0};
     for (int i = 0; i < map->input_count; i++) operands[i] = rows_of(state, map->slots[i]);
-    const slot *result = map->slots[map->input_count];
+    const slot *result = step_result(map);
     int64_t count = result->rows * state->pitch;
     const loop_table *loops = plan->job.isa->loops[result->dtype];
     if (planned->vectors)

@@ -28,7 +28,7 @@ static bool is_all_of(const slot *a, const slot *b) {
 
 static origin origin_through(const region *r, const region_step *step, const slot *value,
                              bool is_input) {
-    const slot *first = step->slots[0], *last = step->slots[step->input_count];
+    const slot *first = step->slots[0], *last = step_result(step);
     bool converts = step->kind == STEP_CONVERT && (is_input ? first : last)->dtype == LW_INT32;
     bool splits = step->kind == STEP_MAP && (step->op == OP_REAL || step->op == OP_IMAG);
     bool joins = step->kind == STEP_MAP && step->op == OP_MAKE_COMPLEX;

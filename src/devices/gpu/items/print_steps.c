@@ -34,8 +34,7 @@ void print_loop(printer *p, int64_t count, bool keeps_rows) {
 }
 
 static void print_elementwise(printer *p, const region_step *step) {
-    const slot *operand = step->slots[step->input_count - 1],
-               *result = step->slots[step->input_count];
+    const slot *operand = step->slots[step->input_count - 1], *result = step_result(step);
     bool keeps_rows = true, is_single = result->rows == 1 && p->plan->placement != IN_GROUP;
     for (int i = 0; i <= step->input_count; i++) keeps_rows &= step->slots[i]->first_row == 0;
     const char *row = is_single ? "0" : "row", *from = source_dtype_name(operand->dtype);
